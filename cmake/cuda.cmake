@@ -1,0 +1,2 @@
+function(seamoon_add_cuda_backend target)
+endfunction()

@@ -1,0 +1,51 @@
+// One protein's embedding and, where known, its true motions.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "engine/io/file.h"
+#include "engine/tensor.h"
+
+namespace seamoon {
+
+// The language model's start and end tokens: one embedding row at each end of the residues.
+inline constexpr int kSpecialRows = 1;
+
+struct Sample {
+  std::string name;
+  std::string sequence;
+  Tensor embedding;  // [L + 2, width], of the file's own type
+  // fp64; each is undefined where the file lacks it.
+  Tensor coverage{};      // [L]
+  Tensor eigenvalues{};   // [stored motions]
+  Tensor eigenvectors{};  // [3L, stored motions], unit columns
+  Tensor reference{};     // [3L], in angstroms
+
+  [[nodiscard]] int length() const { return embedding.extent(0) - 2 * kSpecialRows; }
+};
+
+// Reads `.pt` or `.safetensors`, and checks that the shapes agree with each other.
+Sample read_sample(const Path& path);
+// The format follows the extension.
+void write_sample(const Path& path, const Sample& sample);
+
+// What a command needs of each sample.
+struct SampleNeeds {
+  int width = 0;
+  int true_motions = 0;  // above 0, the coverage and reference too
+  bool reference = false;
+};
+
+// A folder of `{name}_{embedding model}_data.{safetensors,pt}` files.
+struct SampleFolder {
+  Path folder;
+  std::string embedding_model;
+
+  [[nodiscard]] Path path_of(std::string_view name) const;
+  // The sample, called `name`, with all that is needed present and finite; else an Error that names
+  // the file and the cause.
+  [[nodiscard]] Sample load(const std::string& name, const SampleNeeds& needs) const;
+};
+
+}  // namespace seamoon

@@ -1,0 +1,45 @@
+// The files that `infer` and `evaluate` write.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "seamoon/data/sample.h"
+
+namespace seamoon {
+
+// Takes each protein's prediction as it is made.
+class ResultWriter {
+ public:
+  virtual ~ResultWriter() = default;
+
+  // `index` is the protein's place in the list; `motions` is fp32 [K, L, 3], centred and of squared
+  // norm L. Threads call this at once and in any order. It may throw for one protein, and some
+  // proteins never come.
+  virtual void add(std::size_t index, const Sample& sample, const Tensor& motions) = 0;
+  // Writes the files that cover all proteins, in the list's order.
+  virtual void finish() = 0;
+};
+
+struct ResultOptions {
+  Path folder;
+  std::vector<std::string> names;  // the whole list
+  bool torque = false;             // orient each motion on the reference structure
+};
+
+enum class MotionFormat : std::uint8_t { text, safetensors };
+
+std::unique_ptr<ResultWriter> motion_writer(const ResultOptions& options, MotionFormat format);
+
+class ScoreWriter : public ResultWriter {
+ public:
+  [[nodiscard]] virtual int total() const = 0;
+  [[nodiscard]] virtual int successes() const = 0;
+};
+
+std::unique_ptr<ScoreWriter> score_writer(const ResultOptions& options);
+
+}  // namespace seamoon

@@ -1,0 +1,39 @@
+#include "tests/support/files.h"
+
+#include <cstdlib>
+
+#include "kernels/error.h"
+
+namespace seamoon::testing {
+
+Path shared_path(std::string_view relative) {
+  const char* folder = std::getenv("SEAMOON_SHARED");
+  return (folder != nullptr ? Path(folder) : Path(SEAMOON_SOURCE_DIR) / "../shared") / relative;
+}
+
+bool is_required(std::string_view what) {
+  const char* list = std::getenv("SEAMOON_REQUIRE");
+  return list != nullptr && std::string_view(list).find(what) != std::string_view::npos;
+}
+
+Scratch::Scratch() {
+  std::string name = std::filesystem::temp_directory_path() / "seamoon-test-XXXXXX";
+  require(mkdtemp(name.data()) != nullptr, "cannot make {}", name);
+  path_ = name;
+}
+
+Scratch::~Scratch() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+std::string error_of(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "";
+}
+
+}  // namespace seamoon::testing
