@@ -17,15 +17,41 @@ using Path = std::filesystem::path;
 struct MappedFile {
   kernels::Memory memory;
   std::size_t size = 0;
+
+  [[nodiscard]] std::string_view bytes() const {
+    return {reinterpret_cast<const char*>(memory.get()), size};
+  }
 };
 
 MappedFile map_file(const Path& path);
 
-// UTF-8 without a byte-order mark, as saved by any editor.
+// Reads UTF-8, from a pipe too, and drops any byte-order mark.
 std::string read_text(const Path& path);
 
 // Whether a file must also survive a power cut, at the price of waiting for the disk.
 enum class Durable : bool { no, yes };
+
+// A file that grows under a hidden name, and is removed unless it is committed.
+class PendingFile {
+ public:
+  explicit PendingFile(Path path);
+  PendingFile(const PendingFile&) = delete;
+  PendingFile& operator=(const PendingFile&) = delete;
+  ~PendingFile();
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  // After a failure the size is as before.
+  void append(std::string_view bytes);
+  [[nodiscard]] std::string read(std::size_t offset, std::size_t count) const;
+  // Gives the file its name, in place of any file of that name.
+  void commit(Durable durable = Durable::no);
+
+ private:
+  Path path_;
+  Path hidden_;
+  int descriptor_ = -1;
+  std::size_t size_ = 0;
+};
 
 // The file appears whole or not at all. Its folder must exist.
 void write_file(const Path& path, std::span<const std::string_view> parts,

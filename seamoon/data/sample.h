@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "engine/io/file.h"
-#include "engine/tensor.h"
+#include "engine/io/tensor_file.h"
 
 namespace seamoon {
 
@@ -21,9 +21,17 @@ struct Sample {
   Tensor eigenvalues{};   // [stored motions]
   Tensor eigenvectors{};  // [3L, stored motions], unit columns
   Tensor reference{};     // [3L], in angstroms
+  TensorFile extras{};    // whatever else the file holds
 
-  [[nodiscard]] int length() const { return embedding.extent(0) - 2 * kSpecialRows; }
+  [[nodiscard]] int length() const {
+    return embedding.defined() ? embedding.extent(0) - 2 * kSpecialRows
+                               : static_cast<int>(sequence.size());
+  }
 };
+
+// Whether a file's content is meant as a sample, and that sample.
+bool is_sample(const TensorFile& file);
+Sample to_sample(TensorFile file);
 
 // Reads `.pt` or `.safetensors`, and checks that the shapes agree with each other.
 Sample read_sample(const Path& path);
@@ -42,6 +50,7 @@ struct SampleFolder {
   Path folder;
   std::string embedding_model;
 
+  // The `.safetensors` file, unless only the `.pt` one exists.
   [[nodiscard]] Path path_of(std::string_view name) const;
   // The sample, called `name`, with all that is needed present and finite; else an Error that names
   // the file and the cause.

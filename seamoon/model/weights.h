@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "engine/io/file.h"
-#include "engine/tensor.h"
+#include "engine/io/tensor_file.h"
 #include "seamoon/config.h"
 
 namespace seamoon {
@@ -14,7 +14,10 @@ struct Weights {
   std::optional<Config> config{};  // the published files have none
 };
 
-// `.pt` or `.safetensors`.
+// The configuration in a file's metadata, if there is one.
+std::optional<Config> stored_config(const TensorFile& file);
+
+// `.pt` or `.safetensors`. Reading refuses NaN and infinity.
 Weights read_weights(const Path& path);
 void write_weights(const Path& path, const Weights& weights);
 

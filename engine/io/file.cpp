@@ -1,0 +1,148 @@
+#include "engine/io/file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <cstdint>
+#include <cstdio>
+#include <system_error>
+#include <utility>
+
+#include "kernels/error.h"
+
+namespace seamoon {
+namespace {
+
+[[noreturn]] void fail_to(std::string_view action, const Path& path) {
+  const std::string reason = std::generic_category().message(errno);
+  fail("{}: cannot {}: {}", path.string(), action, reason);
+}
+
+// Repeats a system call that a signal interrupted.
+template <class Call>
+auto uninterrupted(const Call& call) {
+  auto result = call();
+  while (result < 0 && errno == EINTR) result = call();
+  return result;
+}
+
+class Input {
+ public:
+  explicit Input(const Path& path, int flags = 0)
+      : descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC | flags)) {
+    if (descriptor_ < 0) fail_to("open", path);
+  }
+  Input(const Input&) = delete;
+  Input& operator=(const Input&) = delete;
+  ~Input() { close(descriptor_); }
+
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+
+ private:
+  int descriptor_;
+};
+
+}  // namespace
+
+MappedFile map_file(const Path& path) {
+  const Input input(path, O_NONBLOCK);  // a pipe is refused, not waited for
+  struct stat status{};
+  if (fstat(input.descriptor(), &status) != 0) fail_to("read", path);
+  if (!S_ISREG(status.st_mode)) fail("{}: not a regular file", path.string());
+  const auto size = static_cast<std::size_t>(status.st_size);
+  if (size == 0) return {};
+  void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE,
+                     input.descriptor(), 0);
+  if (start == MAP_FAILED) fail_to("map", path);
+  return {{static_cast<std::byte*>(start), [size](std::byte* at) { munmap(at, size); }}, size};
+}
+
+std::string read_text(const Path& path) {
+  const Input input(path);
+  std::string text;
+  std::array<char, 16384> buffer{};
+  while (const ssize_t count = uninterrupted(
+             [&] { return read(input.descriptor(), buffer.data(), buffer.size()); })) {
+    if (count < 0) fail_to("read", path);
+    const std::string_view piece(buffer.data(), count);
+    require(piece.find('\0') == std::string_view::npos,
+            "{}: not UTF-8 text; if it is UTF-16 or a workbook, save it again as UTF-8 text",
+            path.string());
+    text += piece;
+  }
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  return text;
+}
+
+PendingFile::PendingFile(Path path) : path_(std::move(path)) {
+  static std::atomic<std::uint64_t> counter = 0;
+  do {  // a killed process with the same number may have left a file behind
+    hidden_ = path_;
+    hidden_.replace_filename(fmt::format(".seamoon-{}-{}.tmp", getpid(), counter++));
+    descriptor_ = open(hidden_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  } while (descriptor_ < 0 && errno == EEXIST);
+  if (descriptor_ < 0) fail_to("write", path_);
+}
+
+PendingFile::~PendingFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+  if (!hidden_.empty()) unlink(hidden_.c_str());
+}
+
+void PendingFile::append(std::string_view bytes) {
+  for (std::size_t done = 0; done < bytes.size();) {
+    const std::string_view rest = bytes.substr(done);
+    const ssize_t count =
+        uninterrupted([&] { return pwrite(descriptor_, rest.data(), rest.size(), size_ + done); });
+    if (count < 0) fail_to("write", path_);
+    done += count;
+  }
+  size_ += bytes.size();
+}
+
+std::string PendingFile::read(std::size_t offset, std::size_t count) const {
+  std::string bytes(count, '\0');
+  for (std::size_t done = 0; done < count;) {
+    const ssize_t got = uninterrupted(
+        [&] { return pread(descriptor_, &bytes[done], count - done, offset + done); });
+    if (got <= 0) fail_to("read back", path_);
+    done += got;
+  }
+  return bytes;
+}
+
+void PendingFile::commit(Durable durable) {
+  if (durable == Durable::yes && fsync(descriptor_) != 0) fail_to("write", path_);
+  if (close(std::exchange(descriptor_, -1)) != 0) fail_to("write", path_);
+  if (std::rename(hidden_.c_str(), path_.c_str()) != 0) fail_to("write", path_);
+  hidden_.clear();
+  if (durable == Durable::yes) {
+    // The new name is in the folder's data. Some file systems cannot flush a folder.
+    const Input folder(absolute(path_).parent_path());
+    if (fsync(folder.descriptor()) != 0 && errno != EINVAL) fail_to("write", path_);
+  }
+}
+
+void write_file(const Path& path, std::span<const std::string_view> parts, Durable durable) {
+  PendingFile file(path);
+  for (const std::string_view part : parts) file.append(part);
+  file.commit(durable);
+}
+
+void write_file(const Path& path, std::string_view content, Durable durable) {
+  write_file(path, std::span(&content, 1), durable);
+}
+
+void make_directories(const Path& path) {
+  std::error_code error;
+  if (!path.empty()) create_directories(path, error);
+  if (error) fail("{}: cannot make the folder: {}", path.string(), error.message());
+}
+
+}  // namespace seamoon

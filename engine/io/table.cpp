@@ -1,0 +1,90 @@
+#include "engine/io/table.h"
+
+#include <utility>
+
+#include "engine/io/text.h"
+#include "kernels/error.h"
+
+namespace seamoon {
+namespace {
+
+class Parser {
+ public:
+  explicit Parser(std::string_view text) : rest_(text) {}
+
+  std::vector<TableRow> rows() {
+    std::vector<TableRow> rows;
+    while (!rest_.empty()) {
+      if (rows.empty()) separators_ = ",;\t";
+      TableRow row{line_, {}};
+      if (rest_.starts_with('#')) {
+        take_until("\r\n");
+      } else {
+        row.cells = cells();
+      }
+      if (!row.cells.empty()) rows.push_back(std::move(row));
+      skip('\r');
+      skip('\n');
+      ++line_;
+    }
+    return rows;
+  }
+
+ private:
+  bool skip(char character) {
+    const bool found = rest_.starts_with(character);
+    if (found) rest_.remove_prefix(1);
+    return found;
+  }
+
+  std::string_view take_until(std::string_view stops) {
+    const std::size_t count = std::min(rest_.find_first_of(stops), rest_.size());
+    return std::exchange(rest_, rest_.substr(count)).substr(0, count);
+  }
+
+  std::string quoted_text() {
+    std::string text;
+    while (true) {
+      text += take_until("\"");
+      require(skip('"'), "line {}: a quote is never closed", line_);
+      if (!skip('"')) break;
+      text += '"';
+    }
+    line_ += static_cast<int>(std::ranges::count(text, '\n'));
+    return text;
+  }
+
+  std::string cell() {
+    while (skip(' ')) {
+    }
+    std::string text = skip('"') ? quoted_text() : "";
+    text += take_until(separators_ + "\r\n");
+    return std::string(trimmed(text));
+  }
+
+  std::vector<std::string> cells() {
+    std::vector<std::string> cells{cell()};
+    const bool more = !rest_.empty() && separators_.find(rest_.front()) != std::string::npos;
+    if (separators_.size() > 1) separators_ = rest_.substr(0, more ? 1 : 0);
+    while (more && skip(separators_.front())) cells.push_back(cell());
+    while (!cells.empty() && cells.back().empty()) cells.pop_back();
+    return cells;
+  }
+
+  std::string_view rest_;
+  std::string separators_;  // the candidates, until the first row has chosen
+  int line_ = 1;
+};
+
+}  // namespace
+
+std::vector<TableRow> parse_table(std::string_view text) { return Parser(text).rows(); }
+
+std::string csv_text(std::string_view text) {
+  std::string cell(text.find_first_of("=+-@\t\r") == 0 ? "'" : "");
+  for (const char character : text) cell.append(character == '"' ? 2 : 1, character);
+  const bool plain = cell.find_first_of(",;\"\t\r\n#") == std::string::npos;
+  return plain ? cell : '"' + cell + '"';
+}
+
+}  // namespace seamoon

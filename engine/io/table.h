@@ -1,0 +1,22 @@
+// Tables as text: CSV, with commas, semicolons or tabs.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace seamoon {
+
+struct TableRow {
+  int line = 0;                    // from 1
+  std::vector<std::string> cells;  // trimmed; the last is not empty
+};
+
+// The first row decides the separator; if it has none, each line is one cell. Blank rows and lines
+// that start with `#` are left out.
+std::vector<TableRow> parse_table(std::string_view text);
+
+// A cell of a comma-separated file that a spreadsheet shows as text, and never runs as a formula.
+std::string csv_text(std::string_view text);
+
+}  // namespace seamoon

@@ -1,0 +1,18 @@
+// Zip archives without compression, which is what PyTorch writes.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace seamoon {
+
+// Each member's content, as a view of `archive`. Checksums are not verified.
+std::map<std::string, std::string_view> zip_members(std::string_view archive);
+
+// Each member's content starts on a multiple of 64 bytes.
+std::string to_zip(const std::vector<std::pair<std::string, std::string_view>>& members);
+
+}  // namespace seamoon

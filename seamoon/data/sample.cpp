@@ -1,0 +1,171 @@
+#include "seamoon/data/sample.h"
+
+#include <array>
+#include <system_error>
+
+#include "engine/io/text.h"
+#include "engine/io/torch.h"
+
+namespace seamoon {
+namespace {
+
+struct Field {
+  const char* key;
+  Tensor Sample::* tensor;
+};
+
+constexpr std::array<Field, 5> kFields{{{"emb", &Sample::embedding},
+                                        {"coverage", &Sample::coverage},
+                                        {"eigvals", &Sample::eigenvalues},
+                                        {"eigvects", &Sample::eigenvectors},
+                                        {"ref", &Sample::reference}}};
+
+// Moves the value of `key`, if there is one, out of `map`.
+template <class Map>
+void take(Map& map, const char* key, typename Map::mapped_type& value) {
+  if (auto entry = map.extract(key)) value = std::move(entry.mapped());
+}
+
+// From FASTA and PDB files the published code stores ProstT5's input, "<AA2fold> M K V", as the
+// sequence, and a coverage of 1 for each character of that.
+void undo_prompt(Sample& sample) {
+  constexpr std::string_view kPrompt = "<AA2fold>";
+  if (!sample.sequence.starts_with(kPrompt)) return;
+  const bool covers_prompt = sample.coverage.shape() == Shape{std::ssize(sample.sequence)};
+  std::erase(sample.sequence.erase(0, kPrompt.size()), ' ');
+  if (covers_prompt) sample.coverage = sample.coverage.slice(0, std::ssize(sample.sequence));
+}
+
+void check_shapes(const Sample& sample) {
+  const Tensor& embedding = sample.embedding;
+  if (embedding.defined()) {
+    if (embedding.rank() != 2 || sample.length() < 1 || embedding.extent(1) < 1) {
+      fail("'emb' is {}; expected [residues + 2, width]", to_string(embedding.shape()));
+    }
+    require(is_floating(embedding.dtype()), "'emb' holds {}, not floating-point numbers",
+            name_of(embedding.dtype()));
+    require(sample.sequence.empty() || std::ssize(sample.sequence) == sample.length(),
+            "'emb' has {} rows; {} residues and the two special tokens need {}",
+            embedding.extent(0), sample.sequence.size(), sample.sequence.size() + 2);
+  }
+  const std::int64_t length = sample.length();
+  require(length > 0, "it has neither an embedding nor a sequence");
+  const auto expect = [&](const char* key, const Tensor& tensor, const Shape& shape) {
+    if (tensor.defined() && tensor.shape() != shape) {
+      fail("'{}' is {}; expected {} for {} residues", key, to_string(tensor.shape()),
+           to_string(shape), length);
+    }
+  };
+  const std::int64_t motions =
+      sample.eigenvectors.rank() == 2 ? sample.eigenvectors.extent(1) : sample.eigenvalues.size();
+  expect("coverage", sample.coverage, {length});
+  expect("eigvects", sample.eigenvectors, {3 * length, motions});
+  expect("eigvals", sample.eigenvalues, {motions});
+  expect("ref", sample.reference, {3 * length});
+}
+
+void check_present_and_finite(const char* key, const Tensor& tensor, const char* meaning) {
+  require(tensor.defined(), "it lacks '{}', {}", key, meaning);
+  if (const auto at = find_non_finite(tensor)) {
+    fail("'{}' has NaN or infinity in row {}", key, *at / (tensor.size() / tensor.extent(0)));
+  }
+}
+
+void check_truth(const Sample& sample, int motions) {
+  check_present_and_finite("eigvects", sample.eigenvectors, "the true motions");
+  check_present_and_finite("coverage", sample.coverage, "the residues' weights");
+  const int stored = sample.eigenvectors.extent(1);
+  require(stored >= motions, "it has {} true motions, and {} are needed", stored, motions);
+  const auto [least, most] = std::ranges::minmax(sample.coverage.values<const double>());
+  require(least >= 0 && most > 0, "'coverage' must be 0 or more, and not 0 everywhere");
+  const std::span<const double> vectors = sample.eigenvectors.values<const double>();
+  for (int motion = 0; motion < motions; ++motion) {
+    std::size_t at = motion;
+    while (at < vectors.size() && vectors[at] == 0) at += stored;
+    require(at < vectors.size(), "true motion {} is 0 everywhere", motion);
+  }
+}
+
+void check_needs(const Sample& sample, const SampleNeeds& needs) {
+  check_present_and_finite("emb", sample.embedding, "the embedding");
+  require(needs.width == 0 || sample.embedding.extent(1) == needs.width,
+          "the embedding's width is {}, and the network takes {}", sample.embedding.extent(1),
+          needs.width);
+  if (needs.true_motions > 0) check_truth(sample, needs.true_motions);
+  if (needs.true_motions > 0 || needs.reference) {
+    check_present_and_finite("ref", sample.reference, "the reference structure");
+  }
+}
+
+}  // namespace
+
+bool is_sample(const TensorFile& file) {
+  return file.tensors.contains("emb") || file.tensors.contains("eigvects");
+}
+
+Sample to_sample(TensorFile file) {
+  require(is_sample(file), "not a sample: it has no tensor 'emb'");
+  Sample sample;
+  // The published layout is `data: [(name, sequence, coverage)]`.
+  take(file.metadata, "data.0.0", sample.name);
+  take(file.metadata, "data.0.1", sample.sequence);
+  take(file.tensors, "data.0.2", sample.coverage);
+  take(file.metadata, "name", sample.name);
+  take(file.metadata, "sequence", sample.sequence);
+  for (const auto& [key, member] : kFields) {
+    Tensor& tensor = sample.*member;
+    take(file.tensors, key, tensor);
+    if (tensor.defined() && member != &Sample::embedding) tensor = tensor.to(DType::f64);
+  }
+  sample.extras = std::move(file);
+  undo_prompt(sample);
+  check_shapes(sample);
+  return sample;
+}
+
+Sample read_sample(const Path& path) {
+  TensorFile file = read_tensor_file(path);
+  return about(path.string(), [&] { return to_sample(std::move(file)); });
+}
+
+void write_sample(const Path& path, const Sample& sample) {
+  about(path.string(), [&] { check_shapes(sample); });
+  TensorFile file = sample.extras;
+  for (const auto& [key, member] : kFields) {
+    if ((sample.*member).defined()) file.tensors[key] = sample.*member;
+  }
+  if (tensor_format(path) == TensorFormat::torch) {
+    // The published code always reads a coverage, and stores ones where it knows none.
+    Tensor coverage = Tensor::from(std::vector<double>(sample.length(), 1), {sample.length()});
+    take(file.tensors, "coverage", coverage);
+    write_file(path, to_torch_archive(file, {{"data", {sample.name, sample.sequence}, coverage}}));
+  } else {
+    file.metadata["name"] = sample.name;
+    file.metadata["sequence"] = sample.sequence;
+    write_tensor_file(path, file);
+  }
+}
+
+Path SampleFolder::path_of(std::string_view name) const {
+  const Path relative = fmt::format("{}_{}_data", name, embedding_model);
+  if (relative.is_absolute() || std::ranges::count(relative, Path("..")) > 0) {
+    fail("{}: the name '{}' leads out of this folder", folder.string(), excerpt(name));
+  }
+  const Path ours = (folder / relative) += ".safetensors", published = (folder / relative) += ".pt";
+  std::error_code unreadable;
+  return exists(ours, unreadable) || !exists(published, unreadable) ? ours : published;
+}
+
+Sample SampleFolder::load(const std::string& name, const SampleNeeds& needs) const {
+  const Path path = path_of(name);
+  std::error_code error;
+  if (!exists(path, error) && !error) {
+    fail("{}: no such sample, nor a .pt file of that name", path.string());
+  }
+  Sample sample = read_sample(path);
+  sample.name = name;
+  about(path.string(), [&] { check_needs(sample, needs); });
+  return sample;
+}
+
+}  // namespace seamoon
