@@ -47,7 +47,8 @@ struct Stream {
               return 0;
             },
             .zclose_file = [](voidpf, voidpf) { return 0; },
-            .zerror_file = [](voidpf, voidpf) { return 0; },
+            // Asked only after a short read, which minizip would otherwise fill with zeros.
+            .zerror_file = [](voidpf, voidpf) { return 1; },
             .opaque = this};
   }
 };
