@@ -4,12 +4,23 @@
 #include <variant>
 
 #include "kernels/conv1d.h"
+#include "kernels/math/accumulate.h"
 #include "kernels/math/activation.h"
+#include "kernels/math/batch_norm.h"
+#include "kernels/math/batches.h"
+#include "kernels/math/compose.h"
+#include "kernels/math/field_loss.h"
+#include "kernels/math/optimiser_update.h"
+#include "kernels/math/orthogonalise.h"
+#include "kernels/math/svd3.h"
 
 namespace seamoon::kernels {
 
-struct Kernel : std::variant<PackFilter, ConvForward, ConvDataGradient, ConvWeightGradient,
-                             Activate, ActivateGradient> {
+struct Kernel
+    : std::variant<PackFilter, ConvForward, ConvDataGradient, ConvWeightGradient, Accumulate,
+                   Activate, ActivateGradient, BatchNormGradientMap, BatchNormMap, Compose,
+                   ComposeGradient, FieldLoss, FinishBatch, GatherRows, LayOutRows, MapChannels,
+                   NormaliseFields, OptimiserUpdate, Orthogonalise, SumColumns, Svd3> {
   using variant::variant;
 };
 

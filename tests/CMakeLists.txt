@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
-seamoon_sources(test_sources support kernels engine seamoon tools)
+seamoon_sources(test_sources support reference kernels engine seamoon tools)
 add_executable(seamoon-tests ${test_sources})
 target_link_libraries(seamoon-tests PRIVATE seamoon GTest::gmock_main rapidcheck Eigen3::Eigen)
 target_compile_definitions(seamoon-tests PRIVATE SEAMOON_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
