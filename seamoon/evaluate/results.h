@@ -26,7 +26,7 @@ class ResultWriter {
 
 struct ResultOptions {
   Path folder;
-  std::vector<std::string> names;  // the whole list
+  std::vector<std::string> names;  // the whole list, each name once
   bool torque = false;             // orient each motion on the reference structure
 };
 
@@ -36,6 +36,7 @@ std::unique_ptr<ResultWriter> motion_writer(const ResultOptions& options, Motion
 
 class ScoreWriter : public ResultWriter {
  public:
+  // Of the proteins added, once no thread is adding.
   [[nodiscard]] virtual int total() const = 0;
   [[nodiscard]] virtual int successes() const = 0;
 };

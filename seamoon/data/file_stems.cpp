@@ -1,0 +1,45 @@
+#include "seamoon/data/file_stems.h"
+
+#include <unordered_map>
+
+#include "engine/io/text.h"
+
+namespace seamoon {
+namespace {
+
+// ASCII only: file systems disagree on which other characters are equal.
+bool is_portable(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
+         c == '-' || c == '.' || c == '+';
+}
+
+std::string made_safe(const std::string& name) {
+  constexpr std::size_t kLongest = 200;  // of the 255 bytes in a file name
+  std::string stem = name.empty() ? "_" : name.substr(0, kLongest);
+  for (char& c : stem) c = is_portable(c) ? c : '_';
+  if (stem[0] == '.' || stem[0] == '-') stem[0] = '_';  // neither hidden nor taken for a flag
+  return stem;
+}
+
+}  // namespace
+
+std::vector<std::string> file_stems(const std::vector<std::string>& names) {
+  std::vector<std::string> stems(names.size());
+  std::unordered_map<std::string, int> last_number;  // of each stem in use, in lower case
+  const auto claim = [&](const std::string& stem) {
+    return last_number.emplace(lower_case(stem), 1).second;
+  };
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (made_safe(names[i]) == names[i] && claim(names[i])) stems[i] = names[i];
+  }
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (!stems[i].empty()) continue;
+    const std::string safe = made_safe(names[i]);
+    stems[i] = safe;
+    while (!claim(stems[i]))
+      stems[i] = safe + '_' + std::to_string(++last_number[lower_case(safe)]);
+  }
+  return stems;
+}
+
+}  // namespace seamoon

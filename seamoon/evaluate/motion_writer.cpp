@@ -1,0 +1,95 @@
+#include <mutex>
+
+#include "engine/io/safetensors.h"
+#include "engine/io/stored.h"
+#include "seamoon/evaluate/output.h"
+#include "seamoon/evaluate/results.h"
+
+namespace seamoon {
+namespace {
+
+class TextWriter : public ResultWriter {
+ public:
+  explicit TextWriter(const ResultOptions& options) : files_(options), torque_(options.torque) {}
+
+  void add(std::size_t index, const Sample& sample, const Tensor& motions) override {
+    check_prediction(sample, motions);
+    std::vector<VectorField> fields = to_fields(motions);
+    if (torque_) fields = oriented_motions(sample, fields);
+    for (std::size_t k = 0; k < fields.size(); ++k) {
+      const std::string label = torque_ ? oriented_label(k) : std::to_string(k);
+      files_.write(index, fmt::format("mode_{}.txt", label), fields[k]);
+    }
+  }
+
+  void finish() override { files_.finish(); }
+
+ private:
+  ProteinFiles files_;
+  bool torque_;
+};
+
+// fp32 [K, 4, L, 3].
+Tensor oriented_tensor(const Sample& sample, const Tensor& motions) {
+  Tensor tensor = Tensor::empty({motions.extent(0), kOrientations, sample.length(), 3}, DType::f32);
+  auto* out = tensor.data<float>();
+  for (const VectorField& motion : oriented_motions(sample, to_fields(motions))) {
+    for (const double value : flat(motion)) *out++ = static_cast<float>(value);
+  }
+  return tensor;
+}
+
+// The header comes first and needs every shape, so the values wait in a file of their own.
+class SafetensorsWriter : public ResultWriter {
+ public:
+  explicit SafetensorsWriter(const ResultOptions& options)
+      : options_(options),
+        path_(options.folder / "motions.safetensors"),
+        waiting_values_(path_),
+        waiting_(options.names.size()) {}
+
+  void add(std::size_t index, const Sample& sample, const Tensor& motions) override {
+    check_prediction(sample, motions);
+    check_tensor_name(options_.names.at(index));
+    const Tensor tensor = options_.torque ? oriented_tensor(sample, motions) : motions;
+    const std::scoped_lock lock(mutex_);
+    const std::size_t offset = waiting_values_.size();
+    waiting_values_.append(bytes_of(tensor));
+    waiting_[index] = {tensor.shape(), offset, tensor.bytes()};
+  }
+
+  void finish() override {
+    std::vector<TensorEntry> entries;
+    for (std::size_t i = 0; i < waiting_.size(); ++i) {
+      if (waiting_[i].bytes > 0) entries.push_back({options_.names[i], waiting_[i].shape});
+    }
+    PendingFile file(path_);
+    file.append(safetensors_header(entries));
+    for (const Waiting& tensor : waiting_)
+      file.append(waiting_values_.read(tensor.offset, tensor.bytes));
+    file.commit();
+  }
+
+ private:
+  struct Waiting {
+    Shape shape;
+    std::size_t offset = 0;
+    std::size_t bytes = 0;  // 0 until the protein has come
+  };
+
+  ResultOptions options_;
+  Path path_;
+  std::mutex mutex_;
+  PendingFile waiting_values_;
+  std::vector<Waiting> waiting_;
+};
+
+}  // namespace
+
+std::unique_ptr<ResultWriter> motion_writer(const ResultOptions& options, MotionFormat format) {
+  if (format == MotionFormat::text) return std::make_unique<TextWriter>(options);
+  make_directories(options.folder);
+  return std::make_unique<SafetensorsWriter>(options);
+}
+
+}  // namespace seamoon

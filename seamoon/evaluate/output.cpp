@@ -1,0 +1,58 @@
+#include "seamoon/evaluate/output.h"
+
+#include "engine/io/decimal.h"
+#include "engine/io/table.h"
+#include "seamoon/data/file_stems.h"
+
+namespace seamoon {
+
+ProteinFiles::ProteinFiles(const ResultOptions& options)
+    : folder_(options.folder), stems_(file_stems(options.names)) {
+  make_directories(folder_);
+  for (std::size_t i = 0; i < stems_.size(); ++i) {
+    const std::string& name = options.names[i];
+    if (stems_[i] != name) renamed_ += fmt::format("{},{}\n", csv_text(name), csv_text(stems_[i]));
+  }
+}
+
+void ProteinFiles::write(std::size_t index, std::string_view ending,
+                         std::string_view content) const {
+  write_file(folder_ / fmt::format("{}_{}", stems_.at(index), ending), content);
+}
+
+void ProteinFiles::write(std::size_t index, std::string_view ending,
+                         const VectorField& motion) const {
+  write(index, ending, decimal_rows(flat(motion), 3));
+}
+
+void ProteinFiles::finish() const {
+  if (!renamed_.empty()) write_file(folder_ / "renamed.csv", "name,file_stem\n" + renamed_);
+}
+
+void check_prediction(const Sample& sample, const Tensor& motions) {
+  if (motions.dtype() != DType::f32 || motions.rank() != 3 || motions.extent(0) < 1 ||
+      motions.extent(1) != sample.length() || motions.extent(2) != 3) {
+    fail("the prediction is {} {}; expected fp32 [K, {}, 3]", name_of(motions.dtype()),
+         to_string(motions.shape()), sample.length());
+  }
+  require(!find_non_finite(motions), "the prediction has NaN or infinity");
+}
+
+std::vector<VectorField> oriented_motions(const Sample& sample,
+                                          const std::vector<VectorField>& motions) {
+  require(sample.reference.defined(), "there is no reference structure to orient the motions on");
+  const VectorField structure = to_field(sample.reference);
+  std::vector<VectorField> oriented;
+  for (const VectorField& motion : motions) {
+    for (const Matrix3& rotation : torque_free_rotations(motion, structure)) {
+      oriented.push_back(transformed(rotation, motion));
+    }
+  }
+  return oriented;
+}
+
+std::string oriented_label(std::size_t index) {
+  return fmt::format("{}_rot_{}", index / kOrientations, index % kOrientations);
+}
+
+}  // namespace seamoon

@@ -1,0 +1,42 @@
+// What the writers of motions and of scores share.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "seamoon/evaluate/geometry.h"
+#include "seamoon/evaluate/results.h"
+
+namespace seamoon {
+
+// A folder with files for each protein of a list. Any thread may write to it.
+class ProteinFiles {
+ public:
+  // Makes the folder.
+  explicit ProteinFiles(const ResultOptions& options);
+
+  // Each writes `{stem of the protein}_{ending}`. A motion is L lines of three numbers.
+  void write(std::size_t index, std::string_view ending, std::string_view content) const;
+  void write(std::size_t index, std::string_view ending, const VectorField& motion) const;
+
+  // Writes `renamed.csv`, if any name could not be its own stem.
+  void finish() const;
+
+ private:
+  Path folder_;
+  std::vector<std::string> stems_;
+  std::string renamed_;
+};
+
+// An Error unless `motions` is a finite fp32 [K, L, 3] for this sample.
+void check_prediction(const Sample& sample, const Tensor& motions);
+
+// Each motion in its four torque-free orientations on the sample's reference: [4k + r].
+std::vector<VectorField> oriented_motions(const Sample& sample,
+                                          const std::vector<VectorField>& motions);
+
+// "{k}_rot_{r}", for an index into those.
+std::string oriented_label(std::size_t index);
+
+}  // namespace seamoon

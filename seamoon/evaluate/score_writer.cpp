@@ -1,0 +1,147 @@
+#include <fmt/format.h>
+
+#include "engine/io/table.h"
+#include "seamoon/evaluate/output.h"
+#include "seamoon/evaluate/results.h"
+#include "seamoon/evaluate/scores.h"
+
+namespace seamoon {
+namespace {
+
+// What the tables of all proteins say about one.
+struct Summary {
+  int length = 0;
+  std::vector<Match> matches;  // empty until the protein has come
+  double rmsip = 0;
+  std::vector<double> collectivities;
+};
+
+// ",{title}_0,{title}_1,..."
+std::string numbered_columns(std::string_view title, std::size_t count) {
+  std::string columns;
+  for (std::size_t i = 0; i < count; ++i) columns += fmt::format(",{}_{}", title, i);
+  return columns;
+}
+
+NsseTable best_of_orientations(const NsseTable& oriented) {
+  NsseTable best;
+  for (std::size_t row = 0; row < oriented.size(); ++row) {
+    if (row % kOrientations == 0) best.push_back(oriented[row]);
+    std::ranges::transform(best.back(), oriented[row], best.back().begin(), std::ranges::min);
+  }
+  return best;
+}
+
+// Each thread touches only its own protein's summary, so nothing is locked.
+class CsvScoreWriter : public ScoreWriter {
+ public:
+  explicit CsvScoreWriter(const ResultOptions& options)
+      : options_(options), files_(options), summaries_(options.names.size()) {}
+
+  void add(std::size_t index, const Sample& sample, const Tensor& motions) override {
+    check_prediction(sample, motions);
+    const std::vector<VectorField> predictions = to_fields(motions);
+    const GroundTruth truth = ground_truth(sample, motions.extent(0));
+
+    const NsseTable aligned = score_aligned(index, predictions, truth);
+    Summary summary{sample.length(), greedy_matches(aligned), 0, {}};
+    summary.rmsip = rmsip(predictions, truth, summary.matches);
+    for (const VectorField& motion : predictions)
+      summary.collectivities.push_back(collectivity(motion));
+    if (options_.torque) {
+      const NsseTable oriented =
+          score_oriented(index, oriented_motions(sample, predictions), truth);
+      summary.matches = greedy_matches(best_of_orientations(oriented));
+      write_losses(index, oriented);
+    } else {
+      write_losses(index, aligned);
+    }
+    summaries_.at(index) = std::move(summary);
+  }
+
+  void finish() override {
+    std::string pairs, rows;
+    std::size_t motions = 0;
+    for (std::size_t i = 0; i < summaries_.size(); ++i) {
+      const Summary& summary = summaries_[i];
+      if (summary.matches.empty()) continue;
+      const std::string name = csv_text(options_.names[i]);
+      for (const auto& [prediction, truth, nsse] : summary.matches) {
+        pairs += fmt::format("{},{},{},{:.8f}\n", name, prediction + 1, truth + 1, nsse);
+      }
+      rows +=
+          fmt::format("{},{},{:.8f},{:.8f},{:.8f}\n", name, summary.length, summary.matches[0].nsse,
+                      summary.rmsip, fmt::join(summary.collectivities, ","));
+      motions = summary.collectivities.size();
+    }
+    write_file(options_.folder / "pairs.csv", "prot,pred,gt,err\n" + pairs);
+    write_file(
+        options_.folder / "summary.csv",
+        "name,length,best_nsse,rmsip" + numbered_columns("collectivity", motions) + '\n' + rows);
+    files_.finish();
+  }
+
+  [[nodiscard]] int total() const override {
+    return static_cast<int>(std::ranges::count_if(
+        summaries_, [](const Summary& summary) { return !summary.matches.empty(); }));
+  }
+
+  [[nodiscard]] int successes() const override {
+    return static_cast<int>(std::ranges::count_if(summaries_, [](const Summary& summary) {
+      return !summary.matches.empty() && summary.matches[0].nsse < kSuccessNsse;
+    }));
+  }
+
+ private:
+  // Also writes the aligned motions, except in torque mode.
+  [[nodiscard]] NsseTable score_aligned(std::size_t index,
+                                        const std::vector<VectorField>& predictions,
+                                        const GroundTruth& truth) const {
+    NsseTable table(predictions.size());
+    for (std::size_t k = 0; k < predictions.size(); ++k) {
+      for (std::size_t l = 0; l < truth.motions.size(); ++l) {
+        const Fit fit = aligned_fit(predictions[k], truth.motions[l], truth.weights);
+        table[k].push_back(fit.nsse);
+        if (options_.torque) continue;
+        files_.write(index, fmt::format("pred_{}_aligned_on_gt_{}.txt", k, l),
+                     transformed(fit.transform, predictions[k]));
+      }
+    }
+    return table;
+  }
+
+  // Also writes the oriented motions.
+  [[nodiscard]] NsseTable score_oriented(std::size_t index,
+                                         const std::vector<VectorField>& oriented,
+                                         const GroundTruth& truth) const {
+    NsseTable table(oriented.size());
+    for (std::size_t row = 0; row < oriented.size(); ++row) {
+      for (const VectorField& motion : truth.motions) {
+        table[row].push_back(oriented_nsse(oriented[row], motion, truth.weights));
+      }
+      files_.write(index, fmt::format("pred_{}.txt", oriented_label(row)), oriented[row]);
+    }
+    return table;
+  }
+
+  void write_losses(std::size_t index, const NsseTable& table) const {
+    std::string csv = "mode_name" + numbered_columns("gt", table[0].size()) + '\n';
+    for (std::size_t row = 0; row < table.size(); ++row) {
+      const std::string label = options_.torque ? oriented_label(row) : std::to_string(row);
+      csv += fmt::format("pred_{},{:.8f}\n", label, fmt::join(table[row], ","));
+    }
+    files_.write(index, "losses.csv", csv);
+  }
+
+  ResultOptions options_;
+  ProteinFiles files_;
+  std::vector<Summary> summaries_;
+};
+
+}  // namespace
+
+std::unique_ptr<ScoreWriter> score_writer(const ResultOptions& options) {
+  return std::make_unique<CsvScoreWriter>(options);
+}
+
+}  // namespace seamoon
