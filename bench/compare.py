@@ -26,7 +26,7 @@ class InstructionSet:
     cpu_flag: str
     aten: str  # Inductor's vector code follows this too.
     onednn: str
-    mkl: str  # Ignored on AMD processors, but MKL gets only the loss's and the fold's products.
+    mkl: str  # May be ignored on AMD processors; MKL gets only the loss's and the fold's products.
     compiler: str  # For the loops that Inductor leaves to the compiler.
 
 

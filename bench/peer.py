@@ -19,6 +19,7 @@ import numpy as np
 import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
+from torch.autograd.function import FunctionCtx
 from torch.nn import functional
 
 CHANNELS = (1024, 256, 128, 64)
@@ -30,7 +31,7 @@ KEPT_OF_256 = 51  # Dropout 0.8, decided by one byte.
 POLAR_ITERATIONS = 6
 TINY = 1e-30
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16}
-# With fewer on one thread, PyTorch takes a 1x1 convolution away from oneDNN: half the speed.
+# With fewer on one thread, PyTorch takes a 1x1 convolution away from oneDNN.
 SMALLEST_CPU_BATCH = 16
 
 # One pass over the whole workload.
@@ -48,8 +49,8 @@ class Protein:
 class Batch:
     """Proteins padded to the longest; `rows` counts the two special tokens.
 
-    Packing them into one sequence is slower: oneDNN's weight gradient takes 1.5 to 100 times as
-    long on it, and the gaps waste more rows than padding proteins of similar length does.
+    Packing them into one sequence is slower: oneDNN's weight gradient picks poor kernels
+    for it, and the gaps waste more rows than padding proteins of similar length does.
     """
 
     embedding: Tensor  # [B, rows, channels]
@@ -79,22 +80,80 @@ def make_batch(proteins: Sequence[Protein], device: str, dtype: torch.dtype) -> 
     )
 
 
+def as_image(rows: Tensor) -> Tensor:
+    """[B, rows, channels] as channels-last images, one pixel high."""
+    return rows.unsqueeze(1).permute(0, 3, 1, 2)
+
+
+def as_rows(image: Tensor) -> Tensor:
+    return image.permute(0, 2, 3, 1).squeeze(1)
+
+
 def convolve(rows: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     """[B, rows, in] to [B, rows, out], with weights [out, in, 1, taps]. Copies nothing."""
     taps = weight.shape[-1]
-    # On the CPU a plain fp32 product goes to MKL, which has half oneDNN's speed on AMD processors.
+    # On the CPU a plain fp32 product goes to MKL, which is slower than oneDNN on AMD.
     if taps == 1 and (rows.is_cuda or rows.dtype == torch.bfloat16):
         return functional.linear(rows, weight.flatten(1), bias)
-    image = rows.unsqueeze(1).permute(0, 3, 1, 2)  # Channels-last, one pixel high.
-    image = functional.conv2d(image, weight, bias, padding=(0, taps // 2))
-    return image.permute(0, 2, 3, 1).squeeze(1)
+    return as_rows(functional.conv2d(as_image(rows), weight, bias, padding=(0, taps // 2)))
+
+
+class ConvolveWithGradientByTap(torch.autograd.Function):  # type: ignore[misc]
+    """`convolve`, with the weight gradient as one matrix product for each tap.
+
+    On wide filters oneDNN's own weight gradient is far from the peak at most lengths.
+    """
+
+    @staticmethod
+    def forward(context: FunctionCtx, rows: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        context.save_for_backward(rows, weight)
+        return convolve(rows, weight, bias)
+
+    @staticmethod
+    def backward(context: FunctionCtx, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        rows, weight = context.saved_tensors
+        taps = weight.shape[-1]
+        halo = taps // 2
+        gradient = gradient.contiguous()
+        by_rows = functional.conv_transpose2d(as_image(gradient), weight, padding=(0, halo))
+
+        # The proteins end to end, each followed by a gap: [N + taps - 1, in] and [out, N].
+        proteins, length, width = rows.shape
+        inputs = rows.new_zeros(proteins * (length + halo) + 2 * halo, width)
+        inputs[halo:-halo].view(proteins, -1, width)[:, :length] = rows
+        outputs = functional.pad(gradient, (0, 0, 0, halo)).flatten(0, 1).T.contiguous()
+        windows = inputs.unfold(0, outputs.shape[1], 1)  # [taps, in, N]
+        by_tap = [  # oneDNN's product, not MKL's: see `convolve`.
+            torch.ops.mkldnn._linear_pointwise(outputs, window, None, "none", [], "")
+            for window in windows
+        ]
+        return as_rows(by_rows), as_image(torch.stack(by_tap, 1)), outputs.sum(1)
+
+
+def convolve_by_tap(rows: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    if weight.shape[-1] == 1:
+        return convolve(rows, weight, bias)
+    return ConvolveWithGradientByTap.apply(rows, weight.to(rows.dtype), bias.to(rows.dtype))
+
+
+@dataclass(frozen=True)
+class Variant:
+    name: str
+    compiled: bool = False
+    convolve: Callable[[Tensor, Tensor, Tensor], Tensor] = convolve
+
+
+EAGER = Variant("eager")
+EAGER_BY_TAP = Variant("eager, weight gradients by tap", convolve=convolve_by_tap)
+COMPILED = Variant("compiled", compiled=True)
 
 
 class Network(nn.Module):  # type: ignore[misc]
     """The paper's three convolutions, and its K heads as one 1x1 convolution."""
 
-    def __init__(self, fold_heads: bool) -> None:
+    def __init__(self, fold_heads: bool, variant: Variant = EAGER) -> None:
         super().__init__()
+        self.convolve = variant.convolve
         self.fold_heads = fold_heads
         self.conv_layers = nn.ModuleList(
             nn.Conv2d(inputs, outputs, (1, taps))
@@ -108,7 +167,7 @@ class Network(nn.Module):  # type: ignore[misc]
         *hidden_layers, last = self.conv_layers
         rows, scale = batch.embedding, 1.0
         for index, layer in enumerate(hidden_layers):
-            rows = convolve(rows, scaled(layer.weight, scale), layer.bias)
+            rows = self.convolve(rows, scaled(layer.weight, scale), layer.bias)
             rows = functional.leaky_relu(rows, LEAKY_SLOPE, inplace=not noise)
             if noise:
                 rows = rows * dropout_mask(noise[index], batch.is_row).to(rows.dtype)
@@ -118,9 +177,10 @@ class Network(nn.Module):  # type: ignore[misc]
 
         weight = scaled(last.weight, scale)
         if self.fold_heads:
-            rows = convolve(rows, *self.fold(weight, last.bias))[..., : MOTIONS * 3]
+            rows = self.convolve(rows, *self.fold(weight, last.bias))[..., : MOTIONS * 3]
         else:
-            rows = convolve(convolve(rows, weight, last.bias), self.heads.weight, self.heads.bias)
+            rows = self.convolve(rows, weight, last.bias)
+            rows = self.convolve(rows, self.heads.weight, self.heads.bias)
         return centred(rows.float(), batch)
 
     def fold(self, weight: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
@@ -152,7 +212,7 @@ def dropout_mask(noise: Tensor, is_row: Tensor) -> Tensor:
     """1 where a value is kept, 0 where it is dropped or is padding: [B, rows, channels].
 
     Each value's byte is its protein's XOR its row's (tabulation hashing: any three are
-    independent). PyTorch's own dropout, compiled or not, adds a sixth to a bf16 step on the CPU.
+    independent). PyTorch's own dropout, compiled or not, is a large part of a step on the CPU.
     """
     proteins = is_row.shape[0]
     return (noise[:proteins, None] ^ noise[None, proteins:]).lt_(is_row * KEPT_OF_256)
@@ -232,10 +292,12 @@ def maybe_compile(
     return result
 
 
-def training_pass(workload: list[list[Protein]], args: argparse.Namespace, compiled: bool) -> Pass:
+def training_pass(
+    workload: list[list[Protein]], args: argparse.Namespace, variant: Variant
+) -> Pass:
     dtype = DTYPES[args.precision]
     batches = [make_batch(proteins, args.device, dtype) for proteins in workload]
-    network = Network(args.fold_heads).to(args.device)
+    network = Network(args.fold_heads, variant).to(args.device)
     matchings = signed_permutations().to(args.device)
     optimiser = torch.optim.Adam(
         network.parameters(), LEARNING_RATE, fused=True, capturable=args.device == "cuda"
@@ -247,7 +309,7 @@ def training_pass(workload: list[list[Protein]], args: argparse.Namespace, compi
             motions = network(batch, noise)
         return protein_losses(motions, batch, matchings).mean()
 
-    loss = maybe_compile(batch_loss, args.device, compiled)
+    loss = maybe_compile(batch_loss, args.device, variant.compiled)
 
     def run() -> None:
         for batch in batches:
@@ -258,7 +320,9 @@ def training_pass(workload: list[list[Protein]], args: argparse.Namespace, compi
     return run
 
 
-def inference_pass(workload: list[list[Protein]], args: argparse.Namespace, compiled: bool) -> Pass:
+def inference_pass(
+    workload: list[list[Protein]], args: argparse.Namespace, variant: Variant
+) -> Pass:
     dtype = DTYPES[args.precision]
     if args.device == "cpu":
         # Smaller batches need less padding and stay in the cache.
@@ -266,8 +330,10 @@ def inference_pass(workload: list[list[Protein]], args: argparse.Namespace, comp
         by_length = [sorted(group, key=lambda protein: len(protein.coverage)) for group in workload]
         workload = [group[i : i + size] for group in by_length for i in range(0, len(group), size)]
     batches = [make_batch(proteins, args.device, dtype) for proteins in workload]
-    network = Network(args.fold_heads).to(args.device, dtype).eval()
-    infer = maybe_compile(lambda batch: predict(network, batch), args.device, compiled, freeze=True)
+    network = Network(args.fold_heads, variant).to(args.device, dtype).eval()
+    infer = maybe_compile(
+        lambda batch: predict(network, batch), args.device, variant.compiled, freeze=True
+    )
 
     def run() -> None:
         with torch.no_grad():
@@ -323,20 +389,20 @@ class Result:
 
 
 def measure(
-    case: str, workload: list[list[Protein]], args: argparse.Namespace, compiled: bool
+    case: str, workload: list[list[Protein]], args: argparse.Namespace, variant: Variant
 ) -> Result:
-    variant = "compiled" if compiled else "eager"
-    run = CASES[case](workload, args, compiled)
+    name = variant.name
+    run = CASES[case](workload, args, variant)
     timed = run  # A graph does not keep its tensors alive: `run` does.
     if args.device == "cuda" and args.cuda_graphs:
         timed = as_cuda_graph(run)
-        variant += ", CUDA graph"
+        name += ", CUDA graph"
     residues = sum(len(protein.coverage) for proteins in workload for protein in proteins)
     rates = [residues / duration for duration in time_passes(timed, args.device, args.seconds)]
     lower, median, upper = statistics.quantiles(rates, method="inclusive")
     spread = (upper - lower) / median
-    print(f"{case} {args.precision}, {variant}: {median:,.0f} residues/s, spread {spread:.1%}")
-    return Result(case, args.precision, args.threads, median, spread, variant)
+    print(f"{case} {args.precision}, {name}: {median:,.0f} residues/s, spread {spread:.1%}")
+    return Result(case, args.precision, args.threads, median, spread, name)
 
 
 def random_workload(path: Path) -> list[list[Protein]]:
@@ -349,12 +415,17 @@ def random_workload(path: Path) -> list[list[Protein]]:
     return [[protein(length) for length in lengths] for lengths in batches]
 
 
+def variants(case: str, args: argparse.Namespace) -> list[Variant]:
+    """Which is fastest depends on the processor and the thread count, so all are timed."""
+    eager = [EAGER, EAGER_BY_TAP] if (case, args.device) == ("train", "cpu") else [EAGER]
+    return {"auto": [*eager, COMPILED], "off": eager, "on": [COMPILED]}[args.compile]
+
+
 def benchmark(args: argparse.Namespace) -> None:
     workload = random_workload(args.workload)
-    variants = {"auto": (False, True), "off": (False,), "on": (True,)}[args.compile]
     results = [
         max(
-            (measure(case, workload, args, compiled) for compiled in variants),
+            (measure(case, workload, args, variant) for variant in variants(case, args)),
             key=lambda result: result.residues_per_second,
         )
         for case in args.cases
@@ -404,6 +475,18 @@ def motion_error(padded: Tensor, references: dict[str, Tensor]) -> float:
     return float(torch.stack(errors).max())
 
 
+def gradient_by_tap_error(dtype: torch.dtype) -> float:
+    """The largest relative difference between our gradients of a convolution and PyTorch's."""
+    shapes = ((3, 40, 32), (16, 32, 1, 15), (16,))
+    operands = [torch.randn(shape, dtype=dtype, requires_grad=True) for shape in shapes]
+    upstream = torch.randn(3, 40, 16, dtype=dtype)
+    ours, stock = (
+        torch.autograd.grad(function(*operands), operands, upstream)
+        for function in (convolve_by_tap, convolve)
+    )
+    return max(float((a - b).norm() / b.norm()) for a, b in zip(ours, stock, strict=True))
+
+
 def check(args: argparse.Namespace) -> bool:
     """Compares the network, the loss and its gradient with the reference values, in batches."""
     shared, device, dtype = args.check, args.device, DTYPES[args.precision]
@@ -428,10 +511,12 @@ def check(args: argparse.Namespace) -> bool:
     )
     losses.sum().backward()
 
+    rounding = 2e-2 if dtype == torch.bfloat16 else 1e-5
     outcomes = [
-        ("predictions", network_error, 2e-2 if dtype == torch.bfloat16 else 1e-5),
+        ("predictions", network_error, rounding),
+        ("gradients by tap", gradient_by_tap_error(dtype), rounding),
         ("loss", float((losses.detach().cpu() / totals - 1).abs().max()), 1e-5),
-        ("gradient", motion_error(motions.grad, gradients), 1e-4),
+        ("loss gradient", motion_error(motions.grad, gradients), 1e-4),
     ]
     for name, error, limit in outcomes:
         verdict = "ok" if error <= limit else "FAILED"
