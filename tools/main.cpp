@@ -20,6 +20,9 @@ struct Command {
 };
 
 const std::vector<Command> kCommands = {
+    {"inspect", "Say what a file holds", "run/best.safetensors", inspect_command},
+    {"convert", "Convert weights or a sample between .pt and .safetensors",
+     "run/best.safetensors run/best.pt", convert_command},
 };
 
 void add_common_flags(CLI::App& command, Common& common) {
@@ -39,7 +42,8 @@ void add_common_flags(CLI::App& command, Common& common) {
       ->check(CLI::IsMember({"fp32", "bf16"}, CLI::ignore_case).description(""))
       ->transform([](const std::string& name) { return CLI::detail::to_lower(name); })
       ->type_name("fp32|bf16");
-  flags.add_option("--threads", common.threads, "CPU threads; 0 is all")->check(CLI::Range(0, 4096));
+  flags.add_option("--threads", common.threads, "CPU threads; 0 is all")
+      ->check(CLI::Range(0, 4096));
   flags.add_option("--convolution", common.convolution, "Whose GPU convolutions to use")
       ->check(CLI::IsMember({"own", "cudnn", "cublas"}));
   flags.add_option("--tuning", common.tuning, "A table from seamoon-bench --tune");

@@ -26,6 +26,14 @@ void take(Map& map, const char* key, typename Map::mapped_type& value) {
   if (auto entry = map.extract(key)) value = std::move(entry.mapped());
 }
 
+template <class Map>
+void rename(Map& map, const char* from, const char* to) {
+  if (auto entry = map.extract(from)) {
+    require(map.emplace(to, std::move(entry.mapped())).second, "it has a second '{}' in 'data'",
+            to);
+  }
+}
+
 // From FASTA and PDB files the published code stores ProstT5's input, "<AA2fold> M K V", as the
 // sequence, and a coverage of 1 for each character of that.
 void undo_prompt(Sample& sample) {
@@ -107,9 +115,9 @@ Sample to_sample(TensorFile file) {
   require(is_sample(file), "not a sample: it has no tensor 'emb'");
   Sample sample;
   // The published layout is `data: [(name, sequence, coverage)]`.
-  take(file.metadata, "data.0.0", sample.name);
-  take(file.metadata, "data.0.1", sample.sequence);
-  take(file.tensors, "data.0.2", sample.coverage);
+  rename(file.metadata, "data.0.0", "name");
+  rename(file.metadata, "data.0.1", "sequence");
+  rename(file.tensors, "data.0.2", "coverage");
   take(file.metadata, "name", sample.name);
   take(file.metadata, "sequence", sample.sequence);
   for (const auto& [key, member] : kFields) {
@@ -123,27 +131,35 @@ Sample to_sample(TensorFile file) {
   return sample;
 }
 
+TensorFile to_tensor_file(const Sample& sample) {
+  check_shapes(sample);
+  TensorFile file = sample.extras;
+  file.metadata["name"] = sample.name;
+  file.metadata["sequence"] = sample.sequence;
+  for (const auto& [key, member] : kFields) {
+    if ((sample.*member).defined()) file.tensors[key] = sample.*member;
+  }
+  return file;
+}
+
 Sample read_sample(const Path& path) {
   TensorFile file = read_tensor_file(path);
   return about(path.string(), [&] { return to_sample(std::move(file)); });
 }
 
 void write_sample(const Path& path, const Sample& sample) {
-  about(path.string(), [&] { check_shapes(sample); });
-  TensorFile file = sample.extras;
-  for (const auto& [key, member] : kFields) {
-    if ((sample.*member).defined()) file.tensors[key] = sample.*member;
-  }
-  if (tensor_format(path) == TensorFormat::torch) {
-    // The published code always reads a coverage, and stores ones where it knows none.
-    Tensor coverage = Tensor::from(std::vector<double>(sample.length(), 1), {sample.length()});
-    take(file.tensors, "coverage", coverage);
-    write_file(path, to_torch_archive(file, {{"data", {sample.name, sample.sequence}, coverage}}));
-  } else {
-    file.metadata["name"] = sample.name;
-    file.metadata["sequence"] = sample.sequence;
+  TensorFile file = about(path.string(), [&] { return to_tensor_file(sample); });
+  if (tensor_format(path) == TensorFormat::safetensors) {
     write_tensor_file(path, file);
+    return;
   }
+  // The published code always reads a coverage, and stores ones where it knows none.
+  const Tensor ones = Tensor::from(std::vector<double>(sample.length(), 1), {sample.length()});
+  TorchRecord record{"data", {"", ""}, ones};
+  take(file.metadata, "name", record.texts[0]);
+  take(file.metadata, "sequence", record.texts[1]);
+  take(file.tensors, "coverage", record.array);
+  write_file(path, to_torch_archive(file, {record}));
 }
 
 Path SampleFolder::path_of(std::string_view name) const {

@@ -29,9 +29,10 @@ struct Sample {
   }
 };
 
-// Whether a file's content is meant as a sample, and that sample.
+// A sample as a file's content. `to_sample` takes the published `.pt` layout too.
 bool is_sample(const TensorFile& file);
 Sample to_sample(TensorFile file);
+TensorFile to_tensor_file(const Sample& sample);
 
 // Reads `.pt` or `.safetensors`, and checks that the shapes agree with each other.
 Sample read_sample(const Path& path);

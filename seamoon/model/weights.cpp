@@ -10,14 +10,14 @@ constexpr const char* kConfigKey = "config";
 
 }  // namespace
 
-std::optional<Config> stored_config(const TensorFile& file) {
-  const auto json = file.metadata.find(kConfigKey);
-  if (json == file.metadata.end()) return std::nullopt;
-  return about("its configuration", [&] { return parse_config(json->second); });
+std::optional<Config> take_config(Metadata& metadata) {
+  const auto json = metadata.extract(kConfigKey);
+  if (json.empty()) return std::nullopt;
+  return about("its configuration", [&] { return parse_config(json.mapped()); });
 }
 
 Weights read_weights(const Path& path) {
-  const TensorFile file = read_tensor_file(path);
+  TensorFile file = read_tensor_file(path);
   return about(path.string(), [&] {
     require(!is_sample(file), "this is a sample, not a network's weights");
     require(!file.tensors.empty(), "it holds no tensors");
@@ -26,7 +26,7 @@ Weights read_weights(const Path& path) {
         fail("'{}' has NaN or infinity at element {}", excerpt(name), *at);
       }
     }
-    return Weights{file.tensors, stored_config(file)};
+    return Weights{file.tensors, take_config(file.metadata)};
   });
 }
 

@@ -14,8 +14,8 @@ struct Weights {
   std::optional<Config> config{};  // the published files have none
 };
 
-// The configuration in a file's metadata, if there is one.
-std::optional<Config> stored_config(const TensorFile& file);
+// Moves the configuration, if there is one, out of a file's metadata.
+std::optional<Config> take_config(Metadata& metadata);
 
 // `.pt` or `.safetensors`. Reading refuses NaN and infinity.
 Weights read_weights(const Path& path);

@@ -1,0 +1,78 @@
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "seamoon/model/weights.h"
+#include "tests/support/files.h"
+#include "tests/support/program.h"
+#include "tests/support/samples.h"
+
+namespace seamoon::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::StartsWith;
+
+std::string inspect(const Scratch& scratch, const std::string& file) {
+  const Outcome outcome = run_seamoon({"inspect", file}, scratch.path());
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  return outcome.out;
+}
+
+TEST(Inspect, DescribesASample) {
+  const Scratch scratch;
+  const Sample sample = made_up_sample("1ABC", 4);
+  sample.embedding.data<float>()[9] = NAN;
+  write_sample(scratch / "a.pt", sample);
+  EXPECT_EQ(inspect(scratch, "a.pt"), R"(a.pt: sample of 4 residues, with 5 true motions
+  name: 1ABC
+  sequence: AAAA
+  coverage  fp64   [4]
+  eigvals   fp64   [5]
+  eigvects  fp64   [12, 5]
+  emb       fp32   [6, 8]  NaN or infinity at element 9
+  ref       fp64   [12]
+)");
+  EXPECT_EQ(run_seamoon({"inspect", "a.pt", "--fasta"}, scratch.path()).out, ">1ABC\nAAAA\n");
+}
+
+TEST(Inspect, DescribesWeightsAndOtherTensors) {
+  const Scratch scratch;
+  write_weights(scratch / "w.safetensors",
+                {{{"conv_layers.0.weight", normal_tensor({4, 3, 2}, 1)}}, Config{}});
+  EXPECT_THAT(inspect(scratch, "w.safetensors"),
+              AllOf(StartsWith("w.safetensors: weights, 1 tensors of 24 values"),
+                    HasSubstr("conv_layers.0.weight  fp64   [4, 3, 2]"), HasSubstr(to_json({}))));
+  write_tensor_file(scratch / "t.pt", {{{"a", normal_tensor({}, 1)}, {"b", normal_tensor({2}, 1)}},
+                                       {{"epoch", "7"}}});
+  EXPECT_THAT(inspect(scratch, "t.pt"),
+              StartsWith("t.pt: 2 tensors of 3 values in all\n  epoch: 7\n"));
+}
+
+TEST(Inspect, DescribesConfigurationsAndLists) {
+  const Scratch scratch;
+  write_file(scratch / "c.json", R"({"Model_Configuration": {"emb_model": "ESM"}})");
+  EXPECT_THAT(inspect(scratch, "c.json"), HasSubstr(R"("in_features": 1280)"));
+  write_file(scratch / "l.csv", "collection,query\na,x\nb,y\n");
+  EXPECT_EQ(inspect(scratch, "l.csv"), "l.csv: list of 2 names\n  a\n  b\n");
+}
+
+TEST(Inspect, FailsWithTheFileAndTheCause) {
+  const Scratch scratch;
+  write_weights(scratch / "w.pt", {{{"a", normal_tensor({2}, 1)}}});
+  const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
+      {{"inspect", "none.pt"}, "none.pt: cannot open"},
+      {{"inspect", "a.png"}, "a.png: expected tensors"},
+      {{"inspect", "w.pt", "--fasta"}, "w.pt: not a sample"}};
+  for (const auto& [arguments, message] : cases) {
+    const Outcome outcome = run_seamoon(arguments, scratch.path());
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_EQ(outcome.out, "");
+    EXPECT_THAT(outcome.err, HasSubstr(message));
+  }
+  EXPECT_EQ(run_seamoon({"inspect"}).status, 2);
+}
+
+}  // namespace
+}  // namespace seamoon::testing

@@ -1,0 +1,24 @@
+#include "seamoon/convert.h"
+
+#include <memory>
+
+#include "tools/command.h"
+
+namespace seamoon::tools {
+
+Action convert_command(CLI::App& command) {
+  struct Flags {
+    std::string from;
+    std::string to;
+  };
+  const auto flags = std::make_shared<Flags>();
+  command.add_option("IN", flags->from, "Weights or a sample, as .pt or .safetensors")->required();
+  command.add_option("OUT", flags->to, "The file to write; its extension gives the format")
+      ->required();
+  return [flags](const Common&) {
+    convert_file(flags->from, flags->to);
+    return kSuccess;
+  };
+}
+
+}  // namespace seamoon::tools
