@@ -10,12 +10,12 @@ namespace {
 
 class Parser {
  public:
-  explicit Parser(std::string_view text) : rest_(text) {}
+  Parser(std::string_view text, std::string_view separators)
+      : rest_(text), separators_(separators) {}
 
   std::vector<TableRow> rows() {
     std::vector<TableRow> rows;
     while (!rest_.empty()) {
-      if (rows.empty()) separators_ = ",;\t";
       TableRow row{line_, {}};
       if (rest_.starts_with('#')) {
         take_until("\r\n");
@@ -55,8 +55,7 @@ class Parser {
   }
 
   std::string cell() {
-    while (skip(' ')) {
-    }
+    rest_.remove_prefix(std::min(rest_.find_first_not_of(' '), rest_.size()));
     std::string text = skip('"') ? quoted_text() : "";
     text += take_until(separators_ + "\r\n");
     return std::string(trimmed(text));
@@ -64,21 +63,25 @@ class Parser {
 
   std::vector<std::string> cells() {
     std::vector<std::string> cells{cell()};
-    const bool more = !rest_.empty() && separators_.find(rest_.front()) != std::string::npos;
-    if (separators_.size() > 1) separators_ = rest_.substr(0, more ? 1 : 0);
-    while (more && skip(separators_.front())) cells.push_back(cell());
+    while (rest_.substr(0, 1).find_first_of(separators_) == 0) {
+      separators_ = rest_.front();
+      rest_.remove_prefix(1);
+      cells.push_back(cell());
+    }
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
     return cells;
   }
 
   std::string_view rest_;
-  std::string separators_;  // the candidates, until the first row has chosen
+  std::string separators_;  // the candidates, until one has occurred
   int line_ = 1;
 };
 
 }  // namespace
 
-std::vector<TableRow> parse_table(std::string_view text) { return Parser(text).rows(); }
+std::vector<TableRow> parse_table(std::string_view text, std::string_view separators) {
+  return Parser(text, separators).rows();
+}
 
 std::string csv_text(std::string_view text) {
   std::string cell(text.find_first_of("=+-@\t\r") == 0 ? "'" : "");

@@ -12,9 +12,9 @@ struct TableRow {
   std::vector<std::string> cells;  // trimmed; the last is not empty
 };
 
-// The first row decides the separator; if it has none, each line is one cell. Blank rows and lines
-// that start with `#` are left out.
-std::vector<TableRow> parse_table(std::string_view text);
+// The separator is the first of `separators` to occur outside quotes. Blank rows and lines that
+// start with `#` are left out.
+std::vector<TableRow> parse_table(std::string_view text, std::string_view separators = ",;\t");
 
 // A cell of a comma-separated file that a spreadsheet shows as text, and never runs as a formula.
 std::string csv_text(std::string_view text);

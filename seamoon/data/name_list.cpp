@@ -12,29 +12,53 @@ namespace {
 
 bool is_number(const std::string& cell) { return parse_number<double>(cell).has_value(); }
 
-// A header has several columns and no number, and has a usual first title or stands above numbers.
-bool starts_with_header(const std::vector<TableRow>& rows) {
-  constexpr std::array<std::string_view, 9> kTitles{
-      "collection", "name", "name_file", "names", "prot", "protein", "id", "sample", "prefix"};
-  const std::vector<std::string>& first = rows.front().cells;
-  if (first.size() < 2 || std::ranges::any_of(first, is_number)) return false;
-  return std::ranges::count(kTitles, lower_case(first.front())) > 0 ||
-         (rows.size() > 1 && std::ranges::any_of(rows[1].cells, is_number));
+// The column of names, if this row is a header with a known title for it.
+std::optional<std::size_t> titled_column(const std::vector<std::string>& cells) {
+  constexpr std::array<std::string_view, 3> kPublished{"collection", "name_file", "prot"};
+  constexpr std::array<std::string_view, 6> kFirstOnly{"name", "names",  "protein",
+                                                       "id",   "sample", "prefix"};
+  if (cells.size() < 2) return std::nullopt;
+  if (std::ranges::count(kFirstOnly, lower_case(cells.front())) > 0) return 0;
+  for (std::size_t column = 0; column < cells.size(); ++column) {
+    if (std::ranges::count(kPublished, lower_case(cells[column])) > 0) return column;
+  }
+  return std::nullopt;
 }
 
-std::vector<std::string> names_in(std::vector<TableRow> rows) {
-  if (!rows.empty() && starts_with_header(rows)) {
-    rows.erase(rows.begin());
-  } else if (rows.size() == 1 && rows.front().cells.size() > 1) {
-    fail("line {} has several values; put each name on a line of its own", rows.front().line);
+struct NameColumn {
+  std::vector<TableRow> rows;
+  std::size_t first_row = 0;
+  std::size_t column = 0;
+};
+
+NameColumn find_names(std::string_view text) {
+  constexpr std::size_t kRowsAboveHeader = 5;  // a spreadsheet's title, date or `sep=;`
+  std::vector<TableRow> rows = parse_table(text);
+  if (std::ranges::all_of(rows, [](const TableRow& row) { return row.cells.size() == 1; })) {
+    return {std::move(rows)};
   }
-  require(!rows.empty(), "it lists no names");
+  for (std::size_t row = 0; row < rows.size() && row <= kRowsAboveHeader; ++row) {
+    if (const auto column = titled_column(rows[row].cells))
+      return {std::move(rows), row + 1, *column};
+  }
+  // In a plain list, a later name may have a comma.
+  if (rows[0].cells.size() == 1) return {parse_table(text, "")};
+  require(rows.size() > 1, "line {} has several values; put each name on a line of its own",
+          rows[0].line);
+  const bool has_header = std::ranges::none_of(rows[0].cells, is_number) &&
+                          std::ranges::any_of(rows[1].cells, is_number);
+  return {std::move(rows), has_header ? 1U : 0U};
+}
+
+std::vector<std::string> names_in(std::string_view text) {
+  const auto [rows, first_row, column] = find_names(text);
+  require(first_row < rows.size(), "it lists no names");
   std::vector<std::string> names;
   std::unordered_set<std::string_view> seen;
-  for (const TableRow& row : rows) {
-    const std::string& name = row.cells.front();
-    require(!name.empty(), "line {} has no name in its first column", row.line);
-    if (seen.insert(name).second) names.push_back(name);
+  for (const auto& [line, cells] : std::span(rows).subspan(first_row)) {
+    require(column < cells.size() && !cells[column].empty(), "line {} has no name in column {}",
+            line, column + 1);
+    if (seen.insert(cells[column]).second) names.push_back(cells[column]);
   }
   return names;
 }
@@ -43,7 +67,7 @@ std::vector<std::string> names_in(std::vector<TableRow> rows) {
 
 std::vector<std::string> read_name_list(const Path& path) {
   const std::string text = read_text(path);
-  return about(path.string(), [&] { return names_in(parse_table(text)); });
+  return about(path.string(), [&] { return names_in(text); });
 }
 
 }  // namespace seamoon

@@ -28,6 +28,9 @@ TEST(NameList, ReadsListsAndTablesAsPeopleSaveThem) {
            "collection,query\n1A_1B,1B\n2C_2D,2D\n",
            "\"Name\";\"note\"\n1A_1B;\"two\nlines; \"\"quoted\"\"\"\n;\n2C_2D;x\n",
            "entry\tscore\n1A_1B\t0.5\n2C_2D\t0.7\n",
+           "sep=;\ncollection;note\n1A_1B;a,b\n2C_2D;c\n",
+           "Test set\n\nname,length\n1A_1B,30\n2C_2D,40\n",
+           ",query,collection\n0,1B,1A_1B\n1,2D,2C_2D\n",
            "1A_1B,1B\n2C_2D,2D\n",
            "1A_1B;0.5\n2C_2D;0.7\n",
        }) {
