@@ -9,6 +9,7 @@ option(SEAMOON_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSaniti
 
 include(cmake/settings.cmake)
 include(cmake/cuda.cmake)
+include(cmake/vector_kernels.cmake)
 
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(fmt 9 REQUIRED)
@@ -16,17 +17,18 @@ find_package(nlohmann_json 3.10 REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(highway REQUIRED IMPORTED_TARGET libhwy>=1.0.3)
+pkg_check_modules(highway REQUIRED libhwy>=1.0.3)  # its headers only
 pkg_check_modules(minizip REQUIRED IMPORTED_TARGET minizip)
 
 seamoon_sources(library_sources kernels/cpu engine seamoon)
+list(FILTER library_sources EXCLUDE REGEX /kernels/cpu/vector/)
 add_library(seamoon STATIC ${library_sources})
 target_include_directories(seamoon PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(seamoon PUBLIC SEAMOON_VERSION="${PROJECT_VERSION}")
 target_link_libraries(seamoon
   PUBLIC fmt::fmt Threads::Threads
-  PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX PkgConfig::highway
-          PkgConfig::minizip)
+  PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX PkgConfig::minizip)
+seamoon_add_vector_kernels(seamoon)
 seamoon_add_cuda_backend(seamoon)
 
 seamoon_sources(tool_sources tools)

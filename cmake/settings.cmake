@@ -13,8 +13,9 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${SEAMOON_WERROR})
 
-# Without -fno-math-errno, loops that take square roots are not vectorised.
-add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-fno-math-errno>")
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow>")
+# Loops that set errno are not vectorised, and kernels view the same bytes as several types.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno;-fno-strict-aliasing>")
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # The oldest vectors that Highway has. Newer ones are chosen at run time.
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-mssse3>)

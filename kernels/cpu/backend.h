@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kernels/backend.h"
+#include "kernels/dtype.h"
 
 namespace seamoon::kernels::cpu {
 
@@ -24,5 +25,9 @@ struct Options {
 };
 
 std::unique_ptr<Backend> open(const Options& options);
+
+// Does nothing but multiply-adds on registers, with the instruction that the kernels use for
+// `dtype`, and returns how many it did. Timing this gives the processor's peak.
+double multiply_adds(const Options& options, DType dtype, std::int64_t rounds);
 
 }  // namespace seamoon::kernels::cpu

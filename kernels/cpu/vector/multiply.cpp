@@ -1,0 +1,98 @@
+#include "kernels/cpu/vector/multiply.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace seamoon::kernels::cpu::SEAMOON_ISA {
+namespace {
+
+constexpr int kMostVectors = kRegisters / 8;
+// The part of b that is used for all rows in turn stays in the first-level cache.
+constexpr int kCachedWords = 6 * 1024;
+
+// Leaves a register for each vector of b, and one for a.
+constexpr int rows_for(int vectors) { return std::min((kRegisters - 1) / vectors - 1, 8); }
+
+template <class Words, int kRows, int kVectors>
+HWY_NOINLINE void multiply_block(const Product& p, const float* a, const float* b, float* c,
+                                 int depth, bool accumulate, const float* next_b) {
+  Vector sums[kRows][kVectors];
+  SEAMOON_IN_REGISTERS
+  for (int i = 0; i < kRows * kVectors; ++i) sums[i / kVectors][i % kVectors] = hn::Zero(kFloat);
+  const std::int64_t a_row = p.a_row, a_step = p.a_step, b_step = p.b_step, c_row = p.c_row;
+  SEAMOON_IN_REGISTERS
+  for (int i = 0; i < kRows * kVectors; ++i)
+    __builtin_prefetch(c + i / kVectors * c_row + i % kVectors * kLanes);
+  for (int k = 0; k < depth; ++k, a += a_step, b += b_step, next_b += kLanes) {
+    __builtin_prefetch(next_b, 0, 2);
+    Vector right[kVectors];
+    SEAMOON_IN_REGISTERS
+    for (int v = 0; v < kVectors; ++v) right[v] = hn::LoadU(kFloat, b + v * kLanes);
+    SEAMOON_IN_REGISTERS
+    for (int r = 0; r < kRows; ++r) {
+      const Vector left = hn::Set(kFloat, a[r * a_row]);
+      SEAMOON_IN_REGISTERS
+      for (int v = 0; v < kVectors; ++v)
+        sums[r][v] = Words::multiply_add(left, right[v], sums[r][v]);
+    }
+  }
+  SEAMOON_IN_REGISTERS
+  for (int i = 0; i < kRows * kVectors; ++i) {
+    float* target = c + i / kVectors * c_row + i % kVectors * kLanes;
+    const Vector sum = sums[i / kVectors][i % kVectors];
+    hn::StoreU(accumulate ? sum + hn::LoadU(kFloat, target) : sum, kFloat, target);
+  }
+}
+
+template <class Words, int kVectors>
+void multiply_strip(const Product& p, int column) {
+  constexpr int kRows = rows_for(kVectors);
+  const int most_depth = ceil_div(p.depth, ceil_div(p.depth, kCachedWords / (kVectors * kLanes)));
+  const float* b = p.b + column / kPanel * p.b_panel + column % kPanel;
+  for (int k = 0; k < p.depth; k += most_depth) {
+    const int depth = std::min(most_depth, p.depth - k);
+    // While this part of b is in use, the blocks fetch the next one, a share each.
+    const float* next_b = b + (k + depth) * p.b_step;
+    for (int row = 0, block = 0; row < p.rows; row += kRows, ++block) {
+      with_constant<kRows>(p.rows - row, [&](auto rows) {
+        multiply_block<Words, rows, kVectors>(
+            p, p.a + row * p.a_row + k * p.a_step, b + k * p.b_step, p.c + row * p.c_row + column,
+            depth, p.accumulate || k > 0, next_b + block % kVectors * depth * kLanes);
+      });
+    }
+  }
+}
+
+}  // namespace
+
+void multiply(const Product& product, bool pairs) {
+  with_words(pairs, [&]<class Words>(Words) {
+    for (int column = 0; column < product.columns; column += kMostVectors * kLanes) {
+      with_constant<kMostVectors>((product.columns - column) / kLanes, [&](auto vectors) {
+        multiply_strip<Words, vectors>(product, column);
+      });
+    }
+  });
+}
+
+double multiply_adds(DType dtype, std::int64_t rounds, const Context& context) {
+  constexpr int kChains = kRegisters - 4;
+  const bool pairs = uses_pairs(dtype, context);
+  parallel_for(context.threads, context.threads, [&](std::int64_t /*task*/, int /*thread*/) {
+    with_words(pairs, [&]<class Words>(Words) {
+      volatile float opaque = 0.7313F;  // keeps the compiler from folding or dropping the sums
+      const Vector a = hn::Set(kFloat, opaque), b = hn::Iota(kFloat, opaque);
+      Vector sums[kChains];
+      SEAMOON_IN_REGISTERS
+      for (Vector& sum : sums) sum = hn::Set(kFloat, opaque);
+      for (std::int64_t round = 0; round < rounds; ++round) {
+        SEAMOON_IN_REGISTERS
+        for (Vector& sum : sums) sum = Words::multiply_add(a, b, sum);
+      }
+      SEAMOON_IN_REGISTERS
+      for (const Vector& sum : sums) opaque = hn::GetLane(hn::SumOfLanes(kFloat, sum));
+    });
+  });
+  return static_cast<double>(rounds) * kChains * kLanes * (pairs ? 2 : 1) * context.threads;
+}
+
+}  // namespace seamoon::kernels::cpu::SEAMOON_ISA
+HWY_AFTER_NAMESPACE();
