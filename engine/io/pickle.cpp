@@ -14,6 +14,11 @@ const Value& Value::as(Kind expected) const {
   return *this;
 }
 
+const Value& Value::as_call_of(std::string_view global) const {
+  require(kind == Kind::call && text == global, "the pickle is damaged: no call of {}", global);
+  return *this;
+}
+
 const Value& Value::at(std::size_t index) const {
   require(index < items.size(), "the pickle is damaged: a tuple is too short");
   return *items[index];

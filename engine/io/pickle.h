@@ -76,6 +76,7 @@ struct Value {
 
   // Each throws where the pickle has something else.
   [[nodiscard]] const Value& as(Kind expected) const;
+  [[nodiscard]] const Value& as_call_of(std::string_view global) const;
   [[nodiscard]] const Value& at(std::size_t index) const;
   // A dict's value for a key, or null.
   [[nodiscard]] const Value* find(std::string_view key) const;

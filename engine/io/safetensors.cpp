@@ -137,8 +137,10 @@ void write_safetensors(const Path& path, const TensorFile& file, Durable durable
     entries.push_back({name, tensor.shape(), tensor.dtype()});
   }
   // The format allows no gaps: with the widest types first, every tensor is aligned.
-  std::ranges::stable_sort(entries, std::greater{},
-                           [](const TensorEntry& entry) { return size_of(entry.dtype); });
+  std::ranges::sort(entries, [](const TensorEntry& a, const TensorEntry& b) {
+    return size_of(a.dtype) != size_of(b.dtype) ? size_of(a.dtype) > size_of(b.dtype)
+                                                : a.name < b.name;
+  });
   PendingFile out(path);
   out.append(about(path.string(), [&] { return safetensors_header(entries, file.metadata); }));
   for (const TensorEntry& entry : entries) {

@@ -29,11 +29,6 @@ std::vector<std::int64_t> integers(const Value& tuple) {
   return numbers;
 }
 
-const Value& call_of(std::string_view name, const Value& value) {
-  require(value.kind == Kind::call && value.text == name, "the pickle is damaged: no {}", name);
-  return value;
-}
-
 const Value& state_of(const Value& object) {
   if (object.state == nullptr) fail("the pickle is damaged: an array lacks its content");
   return *object.state;
@@ -41,7 +36,7 @@ const Value& state_of(const Value& object) {
 
 std::string bytes_in(const Value& value) {
   if (value.kind == Kind::bytes) return std::string(value.text);
-  const std::string_view utf8 = call_of(kEncode, value).at(0).as(Kind::text).text;
+  const std::string_view utf8 = value.as_call_of(kEncode).at(0).as(Kind::text).text;
   std::string bytes(utf8.size(), '\0');
   std::size_t count = 0;
   for (std::size_t i = 0; i < utf8.size(); ++i) {
@@ -179,7 +174,7 @@ class Reader {
     if (value.kind != Kind::call) {
       is_new = content_.metadata.emplace(name, text_of(value)).second;
     } else if (value.text == kTensor || value.text == kParameter) {
-      const Value& call = value.text == kTensor ? value : call_of(kTensor, value.at(0));
+      const Value& call = value.text == kTensor ? value : value.at(0).as_call_of(kTensor);
       is_new = content_.tensors.emplace(name, tensor(call)).second;
     } else {
       require(value.text == kArray || value.text == kArrayOfNumpy2, "{} makes no tensor",
@@ -210,7 +205,7 @@ class Reader {
 
   // The state is (version, shape, type, whether column-major, bytes).
   Tensor numpy_array(const Value& state) {
-    const Value& type = call_of(kArrayType, state.at(2));
+    const Value& type = state.at(2).as_call_of(kArrayType);
     const DType dtype = dtype_named(&StoredType::numpy, type.at(0).as(Kind::text).text);
     require(state_of(type).at(1).text != ">", "its values are not little-endian");
     Layout layout{integers(state.at(1)), {}};

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <memory>
 
 #include "engine/io/text.h"
@@ -53,23 +54,52 @@ struct Stream {
   }
 };
 
-std::pair<std::string, std::string_view> current_member(unzFile zip, std::string_view archive) {
-  std::array<char, 1024> buffer{};
-  unz_file_info64 info{};
-  const int status =
-      unzGetCurrentFileInfo64(zip, &info, buffer.data(), buffer.size() - 1, nullptr, 0, nullptr, 0);
-  require(status == UNZ_OK, "the archive's directory is damaged");
-  const std::string name = buffer.data();
-  return about(excerpt(name), [&] {
-    require(info.compression_method == 0 && (info.flag & 1U) == 0,
-            "compressed or encrypted, which PyTorch's own files never are");
-    require(unzOpenCurrentFile(zip) == UNZ_OK, "its header is damaged");
-    const ZPOS64_T start = unzGetCurrentFileZStreamPos64(zip);
-    unzCloseCurrentFile(zip);
-    require(start <= archive.size() && info.uncompressed_size <= archive.size() - start,
-            "it claims {} bytes, more than the file holds", info.uncompressed_size);
-    return std::pair(name, archive.substr(start, info.uncompressed_size));
-  });
+constexpr std::size_t kMemberHeader = 30;  // bytes before the name and the extra fields
+constexpr std::uint64_t kSeeZip64Field = 0xFFFFFFFF;
+
+std::string_view part(std::string_view bytes, std::size_t offset, std::size_t count) {
+  require(offset <= bytes.size() && count <= bytes.size() - offset,
+          "damaged: the archive claims {} bytes at {}, which it lacks", count, offset);
+  return bytes.substr(offset, count);
+}
+
+std::uint64_t number_at(std::string_view bytes, std::size_t offset, std::size_t size) {
+  std::uint64_t number = 0;
+  part(bytes, offset, size).copy(reinterpret_cast<char*>(&number), size);
+  return number;
+}
+
+// The 8-byte numbers that did not fit their places in a directory entry.
+std::string_view zip64_field(std::string_view fields) {
+  for (std::size_t at = 0; at + 4 <= fields.size(); at += 4 + number_at(fields, at + 2, 2)) {
+    if (number_at(fields, at, 2) == 1) return part(fields, at + 4, number_at(fields, at + 2, 2));
+  }
+  return {};
+}
+
+// minizip walks the directory, but its version 1.1 ignores ZIP64 fields on 64-bit Linux. So the
+// entry's numbers are read here, at the offsets that the zip specification gives.
+std::pair<std::string, std::string_view> member_at(std::string_view archive, std::size_t position) {
+  const std::string_view entry = part(archive, position, 46);
+  const std::string_view name = part(archive, position + entry.size(), number_at(entry, 28, 2));
+  if (number_at(entry, 10, 2) != 0 || (number_at(entry, 8, 2) & 1U) != 0) {
+    fail("{} is compressed or encrypted, which PyTorch's own files never are", excerpt(name));
+  }
+  const std::string_view wide =
+      zip64_field(part(archive, position + entry.size() + name.size(), number_at(entry, 30, 2)));
+  std::array numbers{number_at(entry, 24, 4), number_at(entry, 20, 4), number_at(entry, 42, 4)};
+  std::size_t widened = 0;
+  for (std::uint64_t& number : numbers) {
+    if (number == kSeeZip64Field) number = number_at(wide, 8 * widened++, 8);
+  }
+  const auto [size, stored_size, offset] = numbers;
+  const std::string_view header = part(archive, offset, kMemberHeader);
+  if (size != stored_size || !header.starts_with("PK\3\4")) {
+    fail("the header of {} is damaged", excerpt(name));
+  }
+  const std::size_t start =
+      offset + header.size() + number_at(header, 26, 2) + number_at(header, 28, 2);
+  return {std::string(name), part(archive, start, size)};
 }
 
 // An extra field that aligns the content of a member whose header otherwise ends at `position`.
@@ -89,14 +119,14 @@ std::map<std::string, std::string_view> zip_members(std::string_view archive) {
   std::map<std::string, std::string_view> members;
   int status = unzGoToFirstFile(zip.get());
   for (; status == UNZ_OK; status = unzGoToNextFile(zip.get())) {
-    members.insert(current_member(zip.get(), archive));
+    members.insert(member_at(archive, unzGetOffset64(zip.get())));
   }
   require(status == UNZ_END_OF_LIST_OF_FILE, "the archive's directory is damaged");
   return members;
 }
 
 std::string to_zip(const std::vector<std::pair<std::string, std::string_view>>& members) {
-  constexpr std::size_t kHeader = 30, kZip64Field = 20, kLongestWrite = 1U << 30U;
+  constexpr std::size_t kZip64Field = 20, kLongestWrite = 1U << 30U;
   Stream stream;
   zlib_filefunc64_def callbacks = stream.callbacks();
   zipFile zip = zipOpen2_64("", APPEND_STATUS_CREATE, nullptr, &callbacks);
@@ -104,9 +134,9 @@ std::string to_zip(const std::vector<std::pair<std::string, std::string_view>>& 
   info.tmz_date.tm_mday = 1;  // 1 January 1980: the same content gives the same file
   bool good = zip != nullptr;
   for (const auto& [name, content] : members) {
-    const bool large = content.size() >= 0xFFFFFFFFU;
+    const bool large = content.size() >= kSeeZip64Field;
     const std::string padding =
-        padding_field(stream.position + kHeader + name.size() + (large ? kZip64Field : 0));
+        padding_field(stream.position + kMemberHeader + name.size() + (large ? kZip64Field : 0));
     good = good && zipOpenNewFileInZip64(zip, name.c_str(), &info, padding.data(), padding.size(),
                                          nullptr, 0, nullptr, 0, 0, large ? 1 : 0) == ZIP_OK;
     for (std::size_t done = 0; good && done < content.size(); done += kLongestWrite) {

@@ -1,5 +1,6 @@
 #include "seamoon/evaluate/geometry.h"
 
+#define EIGEN_DONT_PARALLELIZE  // threads work on proteins, not within a 3 × 3 matrix
 #include <Eigen/LU>
 #include <Eigen/SVD>
 #include <bit>

@@ -5,6 +5,9 @@
 #include <rapidcheck.h>
 #include <rapidcheck/detail/TestListenerAdapter.h>
 
+#include <random>
+#include <sstream>
+
 #include "engine/io/stored.h"
 #include "tests/support/files.h"
 #include "tests/support/samples.h"

@@ -100,6 +100,21 @@ TEST(Torch, RefusesANewerFormat) {
   EXPECT_THAT(error_of([&] { read_bytes(bytes); }), HasSubstr("format 2 by a newer seamoon"));
 }
 
+TEST(Zip, ReadsSizesAndOffsetsFromZip64Fields) {
+  std::string archive = to_zip({{"a", "one"}});
+  const std::size_t entry = archive.find("PK\1\2");
+  // Field 1, of 24 bytes: size 3, stored size 3, offset 0.
+  const std::string field = "\1\0\x18\0\3\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"s;
+  for (const int place : {20, 24, 42}) archive.replace(entry + place, 4, 4, '\xFF');
+  archive[entry + 30] = static_cast<char>(field.size());
+  archive.insert(entry + 47, field);
+  archive[archive.find("PK\5\6") + 12] =
+      static_cast<char>(47 + field.size());  // the directory's size
+  EXPECT_EQ(zip_members(archive).at("a"), "one");
+  archive[entry + 10] = 8;  // deflated
+  EXPECT_THAT(error_of([&] { zip_members(archive); }), HasSubstr("a is compressed"));
+}
+
 TEST(Zip, MembersAreAlignedViewsOfTheArchive) {
   const std::string archive = to_zip({{"a", "one"}, {"a/longer/name", "two"}});
   const auto members = zip_members(archive);

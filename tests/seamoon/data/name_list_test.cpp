@@ -19,8 +19,7 @@ std::vector<std::string> names_in(std::string_view text) {
 TEST(NameList, ReadsListsAndTablesAsPeopleSaveThem) {
   for (const char* text : {
            "1A_1B\n2C_2D",
-           "\xEF\xBB\xBF"
-           "1A_1B\r\n2C_2D\r\n",
+           "\uFEFF1A_1B\r\n2C_2D\r\n",
            "1A_1B\r2C_2D\r",
            "\n  1A_1B \n\n \t\n2C_2D\n1A_1B\n",
            "# test set\n\"1A_1B\"\n\"2C_2D\"\n",
