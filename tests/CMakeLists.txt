@@ -10,4 +10,5 @@ target_compile_definitions(seamoon-tests PRIVATE SEAMOON_SOURCE_DIR="${PROJECT_S
 target_compile_options(seamoon-tests PRIVATE -O1)
 target_precompile_headers(seamoon-tests PRIVATE <gmock/gmock.h> <fmt/format.h> <filesystem> <random>)
 add_dependencies(seamoon-tests seamoon-cli)
+add_subdirectory(emulator)
 gtest_discover_tests(seamoon-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

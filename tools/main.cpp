@@ -23,6 +23,8 @@ const std::vector<Command> kCommands = {
     {"inspect", "Say what a file holds", "run/best.safetensors", inspect_command},
     {"convert", "Convert weights or a sample between .pt and .safetensors",
      "run/best.safetensors run/best.pt", convert_command},
+    {"doctor", "Say what hardware was found, and check a GPU's kernels against the CPU", "-d cuda",
+     doctor_command},
 };
 
 void add_common_flags(CLI::App& command, Common& common) {

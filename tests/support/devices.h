@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/device.h"
+#include "kernels/cuda/backend.h"
 
 namespace seamoon::testing {
 
@@ -21,6 +22,13 @@ class EveryBackend : public ::testing::TestWithParam<std::string> {
 
  private:
   std::optional<Device> device_;
+};
+
+// The same, for the emulator and a real GPU alone.
+class EveryGpu : public EveryBackend {
+ protected:
+  [[nodiscard]] kernels::cuda::Gpu& gpu() const;
+  [[nodiscard]] static Device open(const kernels::cuda::Options& options);
 };
 
 }  // namespace seamoon::testing

@@ -1,0 +1,268 @@
+#include "engine/self_check.h"
+
+#include <cmath>
+#include <cstdlib>
+#include <fstream>
+#include <limits>
+
+#include "engine/autograd.h"
+#include "engine/digest.h"
+#include "engine/ops/batch_norm.h"
+#include "engine/ops/compose.h"
+#include "engine/ops/fields.h"
+#include "engine/ops/svd3.h"
+#include "engine/optimiser.h"
+#include "engine/random.h"
+#include "engine/step_graphs.h"
+#include "kernels/cuda/backend.h"
+#include "kernels/math/field_loss.h"
+
+namespace seamoon {
+namespace {
+
+using kernels::cuda::Gpu;
+using Results = std::vector<Tensor>;
+
+// Two sequences that end inside a second tile of rows, and widths that end inside a tile too.
+constexpr int kTableRows = 150, kIn = 80, kOut = 24, kTaps = 5;
+constexpr Fields kFields{.count = 3};
+
+// Draws the same inputs on every device.
+class Inputs {
+ public:
+  Inputs(const Device& device, DType type) : rows(batch(), device), dtype(type) {}
+
+  static Batch batch() {
+    Batch two(kTaps / 2);
+    two.add(110, 40, 0);
+    two.add(40, 0, 1);
+    return two;
+  }
+
+  Tensor on_host(const Shape& shape) {
+    Tensor values = Tensor::empty(shape, DType::f32);
+    for (float& value : values.values<float>()) value = random_.uniform(-1, 1);
+    return values;
+  }
+  Tensor values(const Shape& shape) { return on_host(shape).to(rows.device()); }
+  Table table(int channels, DType type) {
+    const Tensor padded = Tensor::empty({kTableRows, kernels::padded(channels)}, type);
+    fill_table(padded, on_host({kTableRows, channels}));
+    return {padded.to(rows.device()), type};
+  }
+  Tensor packed(int channels) { return gather(table(channels, dtype), rows); }
+  Filter filter(int out, int taps, int in) {
+    return {trainable(values({out, taps, in})), trainable(values({out}))};
+  }
+
+  Rows rows;
+  DType dtype;
+
+ private:
+  Random random_{1};
+};
+
+Results gather_with_noise(Inputs& in) {
+  Table table = in.table(kIn, in.dtype);
+  table.noise = 0.1F;
+  return {gather(table, in.rows)};
+}
+
+// The second activation has no slope, or a sum within rounding of zero could change a gradient.
+Results convolve(Inputs& in) {
+  const Tensor x = trainable(in.packed(kIn)), dy = in.packed(kOut);
+  const Filter filter = in.filter(kOut, kTaps, kIn);
+  Tape tape;
+  const Tensor activated = activate(x, in.rows, {.slope = 0.25F, .dropout = 0.25, .key = 1});
+  const Tensor y = conv1d(activated, in.rows, filter, {.dropout = 0.5, .key = 2});
+  tape.backward(y, dy);
+  return {y, gradient_of(x), gradient_of(filter.weight), gradient_of(filter.bias)};
+}
+
+// The filter is composed, and its first part used twice, so that gradients also accumulate.
+Results convolve_table(Inputs& in) {
+  const Filter inner = in.filter(kOut, kTaps, kIn), outer = in.filter(kOut, 1, kOut);
+  const Table table = in.table(kIn, in.dtype);
+  const Tensor dy = in.packed(kOut);
+  Tape tape;
+  const Tensor y = conv1d(table, in.rows, compose(compose(inner, outer), outer));
+  tape.backward(y, dy);
+  return {y, gradient_of(inner.weight), gradient_of(inner.bias), gradient_of(outer.weight)};
+}
+
+Results normalise_batch(Inputs& in) {
+  const Tensor x = trainable(in.packed(kOut)), dy = in.packed(kOut);
+  const BatchNormState state{trainable(in.values({kOut})), trainable(in.values({kOut})),
+                             in.values({kOut}), in.values({kOut})};
+  Tape tape;
+  const Tensor y = batch_norm(x, in.rows, state, true);
+  tape.backward(y, dy);
+  return {y, gradient_of(x), gradient_of(state.weight), state.running_variance};
+}
+
+Results score_fields(Inputs& in) {
+  const Tensor sites = in.on_host({kTableRows, sizeof(kernels::Site) / sizeof(float)});
+  for (float& value : sites.values<float>()) value = std::abs(value);
+  const FieldTargets targets{in.table(3 * kFields.count, DType::f32), sites.to(in.rows.device())};
+  const Tensor x = trainable(in.packed(3 * kFields.count));
+  Tape tape;
+  const Tensor y = orthogonalise(x, in.rows, kFields);
+  const Loss loss = field_loss(y, in.rows, kFields, targets, {.torque_weight = 0.5F});
+  tape.backward(y, loss.gradient);
+  // Only the first sequence's part, as the gaps of the result are not written.
+  const Tensor fields = normalise(y.detach(), in.rows, kFields);
+  return {y, loss.terms, gradient_of(x),
+          fields.slice(0, 3 * kFields.count * Inputs::batch().sequences[0].length)};
+}
+
+Results decompose(Inputs& in) { return {svd3(in.values({40, 3, 3})).values}; }
+
+// Two steps of each optimiser, from a queue of batches and, on a GPU, from a captured graph.
+Results train(Inputs& in) {
+  const Device& device = in.rows.device();
+  const Table table = in.table(kOut, DType::f32);
+  const Tensor figures = in.values({2, 1});
+  Results results;
+  for (std::size_t kind = 0; kind < kOptimiserNames.size(); ++kind) {
+    const Filter filter = in.filter(4, 1, kOut);
+    const Optimiser optimiser(static_cast<OptimiserKind>(kind), {filter.weight, filter.bias},
+                              0.01F);
+    BatchQueue queue(2, 2, 1, device);
+    queue.load(std::vector(2, Inputs::batch()));
+    StepGraphs steps(device, [&](int count) {
+      const Rows rows = queue.next(count);
+      Tape tape;
+      const Tensor y = conv1d(table, rows, filter);
+      tape.backward(y, y.detach());
+      optimiser.step();
+      queue.finish(figures);
+    });
+    for (int step = 0; step < 2; ++step) steps.run(in.rows.count());
+    results.insert(results.end(), {filter.weight.to_host(), queue.log()});
+  }
+  return results;
+}
+
+struct Exercise {
+  const char* name;
+  Results (*run)(Inputs&);
+  bool has_bf16 = true;
+};
+
+constexpr Exercise kExercises[] = {{"gather and noise", gather_with_noise},
+                                   {"convolution and activation", convolve},
+                                   {"composed convolution of a table", convolve_table},
+                                   {"batch norm", normalise_batch},
+                                   {"fields and loss", score_fields},
+                                   {"3x3 SVD", decompose, false},
+                                   {"optimisers and captured steps", train, false}};
+
+KernelCheck compare(const std::string& name, const Results& got, const Results& want, DType dtype) {
+  // fp32: far above rounding, and below what plain TF32 gives. bf16: a few roundings.
+  KernelCheck check{fmt::format("{}, {}", name, name_of(dtype)), 0,
+                    dtype == DType::bf16 ? 0x1p-6 : 1e-4};
+  for (std::size_t i = 0; i < want.size(); ++i) {
+    const Tensor ours = got[i].to_host().to(DType::f32), theirs = want[i].to_host().to(DType::f32);
+    double difference = 0, largest = std::numeric_limits<float>::min();
+    for (std::int64_t at = 0; at < theirs.size(); ++at) {
+      const double value = theirs.data<float>()[at], gap = std::abs(ours.data<float>()[at] - value);
+      difference = std::isnan(gap) ? INFINITY : std::max(difference, gap);
+      largest = std::max(largest, std::abs(value));
+    }
+    check.error = std::max(check.error, difference / largest);
+  }
+  return check;
+}
+
+Results run_on(const Device& device, DType dtype, Results (*exercise)(Inputs&)) {
+  Inputs inputs(device, dtype);
+  return exercise(inputs);
+}
+
+void check_tiles(const Gpu& gpu, const Device& cpu, DType dtype, std::vector<KernelCheck>& checks) {
+  const kernels::ConvShape shape{Inputs::batch().rows(), kIn, kOut, kTaps, dtype};
+  const Results want = run_on(cpu, dtype, convolve);
+  for (const auto pass : kernels::cuda::kPasses) {
+    for (const auto& tiling : tilings(pass, shape, gpu.card())) {
+      const Device forced(gpu.retuned(kernels::cuda::Tuning::forcing(pass, shape, tiling.name)));
+      checks.push_back(compare(fmt::format("{} tile {}", name_of(pass), tiling.name),
+                               run_on(forced, dtype, convolve), want, dtype));
+    }
+  }
+}
+
+// What a stamp stands for: the program's file, the device with its settings, and the driver.
+std::string identity(const Device& device) {
+  const Path program = "/proc/self/exe";
+  std::error_code ignored;
+  std::string kernel_module;
+  std::getline(std::ifstream("/proc/driver/nvidia/version"), kernel_module);
+  const auto* gpu = dynamic_cast<const Gpu*>(&device.backend());
+  return fmt::format("seamoon {}, {} bytes, written at {}\n{}\nCUDA driver {} {}\n",
+                     SEAMOON_VERSION, file_size(program, ignored),
+                     last_write_time(program, ignored).time_since_epoch().count(),
+                     device.info().name, gpu ? gpu->card().driver : 0, kernel_module);
+}
+
+}  // namespace
+
+std::vector<KernelCheck> self_check(const Device& device) {
+  // Streams of their own leave nothing behind in the caller's arena.
+  const Device cpu = Device::cpu(1), stream = device.new_stream();
+  std::vector<KernelCheck> checks;
+  for (const DType dtype : {DType::f32, DType::bf16}) {
+    for (const auto& [name, run, has_bf16] : kExercises) {
+      if (dtype == DType::bf16 && !has_bf16) continue;
+      checks.push_back(compare(name, run_on(stream, dtype, run), run_on(cpu, dtype, run), dtype));
+    }
+    if (const auto* gpu = dynamic_cast<const Gpu*>(&device.backend())) {
+      check_tiles(*gpu, cpu, dtype, checks);
+    }
+  }
+  return checks;
+}
+
+KernelCheck check_svd_against_cusolver(const Device& device) {
+  auto* gpu = dynamic_cast<Gpu*>(&device.backend());
+  if (!gpu) fail("cuSOLVER needs a GPU");
+  // It sees each matrix transposed, which leaves the singular values as they are.
+  const Tensor matrices = Inputs(device, DType::f32).values({40, 3, 3});
+  const Svd3Result ours = svd3(matrices);
+  const Tensor u = empty_like(ours.u), values = empty_like(ours.values), v = empty_like(ours.v);
+  const auto call = gpu->cusolver_svd({matrices.extent(0), matrices.data<float>(), u.data<float>(),
+                                       values.data<float>(), v.data<float>()});
+  call.run();
+  return compare("3x3 SVD against cuSOLVER", {ours.values}, {values}, DType::f32);
+}
+
+Path cache_folder() {
+  const auto variable = [](const char* name) {
+    const char* value = std::getenv(name);
+    return Path(value ? value : "");
+  };
+  if (!variable("SEAMOON_HOME").empty()) return variable("SEAMOON_HOME");
+  if (variable("XDG_CACHE_HOME").is_absolute()) return variable("XDG_CACHE_HOME") / "seamoon";
+  return variable("HOME").empty() ? Path() : variable("HOME") / ".cache" / "seamoon";
+}
+
+bool self_check_once(const Device& device, const Path& cache) {
+  const std::string subject = identity(device);
+  const Path stamp = cache / "checked" / fmt::format("{:08x}", digest(subject));
+  std::error_code ignored;
+  if (!cache.empty() && exists(stamp, ignored)) return false;
+  for (const KernelCheck& check : self_check(device)) {
+    require(check.passed(),
+            "{} disagrees with the CPU on {}: by {:.1e}, where {:.1e} is allowed. Run `seamoon "
+            "doctor` for the whole list, or use the CPU",
+            device.info().name, check.name, check.error, check.tolerance);
+  }
+  if (cache.empty()) return true;
+  try {
+    make_directories(stamp.parent_path());
+    write_file(stamp, subject);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the check then runs at each start
+  }
+  return true;
+}
+
+}  // namespace seamoon

@@ -1,0 +1,79 @@
+// The CUDA back end, as seen from code that has none of CUDA's headers.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kernels/backend.h"
+#include "kernels/cuda/tiles.h"
+
+namespace seamoon::kernels::cuda {
+
+struct Options {
+  int ordinal = 0;
+  int threads = 1;                  // for the host's share of the work
+  std::string convolution = "own";  // own, cudnn or cublas
+  Tuning tuning{};                  // takes precedence for the shapes that it lists
+};
+
+struct LibraryStatus {
+  std::string name;
+  bool found;
+  std::string detail;  // the file's name, or why it could not be loaded
+};
+
+// One call of a library, set up to be repeated on the back end's stream.
+struct LibraryCall {
+  std::string name;
+  std::function<void()> run;
+};
+
+// Dense buffers of the shape's type and padded sizes: x [rows, in], filter [out, taps, in] and
+// y [rows, out]. A pass writes one of them (y, x and the filter, in that order) from the other two.
+struct ConvBuffers {
+  std::byte *x, *filter, *y;
+};
+
+// Column-major 3 x 3 matrices, on the device: a = u diag(s) v^T, and a is overwritten.
+struct SvdBuffers {
+  int count;
+  float *a, *u, *s, *v;
+};
+
+class Gpu : public Backend {
+ public:
+  [[nodiscard]] virtual const Card& card() const = 0;
+  // Another stream on this card, which follows another table.
+  [[nodiscard]] virtual std::unique_ptr<Gpu> retuned(const Tuning& tuning) const = 0;
+  // Loads each optional library, to say whether it is there.
+  [[nodiscard]] virtual std::vector<LibraryStatus> libraries() const = 0;
+  // What a Tuning may name for this kernel: the tiles that fit, and the libraries that are there.
+  [[nodiscard]] virtual std::vector<std::string> candidates(Pass pass,
+                                                            const ConvShape& shape) const = 0;
+  // The candidate that this back end runs.
+  [[nodiscard]] virtual std::string choice(Pass pass, const ConvShape& shape) const = 0;
+
+  // Seconds that the card takes for what `work` queues, between two events.
+  virtual double time(const std::function<void()>& work) = 0;
+  // cuDNN with no staging and no epilogue, under each layout and algorithm that supports the shape.
+  // Only for timing: the values mean what ConvBuffers says in the NHWC layout alone.
+  virtual std::vector<LibraryCall> bare_cudnn(Pass pass, const ConvShape& shape,
+                                              const ConvBuffers& buffers) = 0;
+  // cuSOLVER's batched Jacobi SVD.
+  virtual LibraryCall cusolver_svd(const SvdBuffers& buffers) = 0;
+};
+
+namespace hardware {
+
+// Whether there is a driver with a card, usable or not.
+bool is_present();
+// An Error says why the card cannot be used.
+std::unique_ptr<Gpu> open(const Options& options);
+
+}  // namespace hardware
+
+using hardware::is_present, hardware::open;
+
+}  // namespace seamoon::kernels::cuda

@@ -1,0 +1,164 @@
+// The convolution and its data gradient, as a matrix product whose left rows overlap: the input
+// tile is loaded once with its halo, and each tap reads it one row further down.
+#pragma once
+
+#include "kernels/cuda/shared_tile.h"
+#include "kernels/cuda/warp_tile.h"
+
+namespace seamoon::kernels::cuda::SEAMOON_TARGET {
+
+template <int kTile>
+struct ForwardBlock {
+  static constexpr int kRows = kForwardTiles[kTile].rows, kOut = kForwardTiles[kTile].out;
+  static constexpr int kOutWarps = kForwardTiles[kTile].out_warps;
+  static constexpr int kWarpRows = kRows / kForwardTiles[kTile].row_warps;
+  static constexpr int kWarpOut = kOut / kOutWarps;
+  static constexpr int kThreads = kForwardTiles[kTile].row_warps * kOutWarps * kWarp;
+  static constexpr int kSlots = kForwardTiles[kTile].stages;
+  static_assert(kWarpRows % 16 == 0 && kWarpOut % 16 == 0);
+};
+
+struct ForwardArguments {
+  ForwardProduct work;
+  ForwardSchedule schedule;
+};
+
+// A stage's place in the schedule.
+struct StageCursor {
+  int group_tap = 0;  // the group's first
+  int slice = 0;
+  int tap = 0;  // within the group
+  int input_buffer = 0;
+
+  __device__ __forceinline__ void advance(const ForwardSchedule& schedule) {
+    tap += schedule.stage_taps;
+    if (tap < schedule.group_taps) return;
+    tap = 0;
+    if (++input_buffer == schedule.input_buffers) input_buffer = 0;
+    if (++slice < schedule.slices) return;
+    slice = 0;
+    group_tap += schedule.group_taps;
+  }
+};
+
+// The block's sums in shared memory, free of bank conflicts both when written as pairs from four
+// rows and when read as the same half of eight octets.
+template <int kColumns>
+__device__ __forceinline__ unsigned sum_offset(unsigned row, unsigned column) {
+  const unsigned offset = SwizzledRows<kColumns * 4, 2>::offset(row, column / 4) + column % 4 * 4;
+  return offset ^ (offset / (kLinePieces * kPieceBytes) % 2 * kPieceBytes);
+}
+
+// Each thread finishes whole octets, which gives it one draw of random bits and 16-byte stores.
+template <class Block>
+__device__ __forceinline__ void finish_block(const ForwardProduct& work, int first_row,
+                                             int first_out) {
+  struct alignas(16) Quad {
+    float at[4];
+  };
+  constexpr int kOctets = Block::kOut / Octet::kSize, kRoundRows = Block::kThreads / kOctets;
+  constexpr int kOverlap = Block::kRows / kRoundRows % 3 == 0 ? 3 : 2;  // reads in flight
+  const int column = ptx::thread() % kOctets * Octet::kSize, out = first_out + column;
+  if (out >= work.product.out) return;
+  const int rows_left = work.product.rows - first_row;
+  const int rows = rows_left < Block::kRows ? rows_left : Block::kRows;
+  const Octet bias = work.epilogue.read_bias(out);
+  for (int first = ptx::thread() / kOctets; first < rows; first += kOverlap * kRoundRows) {
+    Epilogue::Context contexts[kOverlap];
+    SEAMOON_UNROLL
+    for (int i = 0; i < kOverlap; ++i) {
+      const int row = first + i * kRoundRows;
+      contexts[i] = work.epilogue.read(first_row + (row < rows ? row : first), out);
+    }
+    SEAMOON_UNROLL
+    for (int i = 0; i < kOverlap; ++i) {
+      const int row = first + i * kRoundRows;
+      if (row >= rows) break;
+      const Quad halves[] = {ptx::load_shared<Quad>(sum_offset<Block::kOut>(row, column)),
+                             ptx::load_shared<Quad>(sum_offset<Block::kOut>(row, column + 4))};
+      work.epilogue.finish(first_row + row, out, bits_as<Octet>(halves), bias, contexts[i]);
+    }
+  }
+}
+
+// Shared memory holds kSlots filter stages of [kOut, 128 bytes], then the input buffers of
+// [rows with halo, 128 bytes]; and at the end, over both, the sums.
+template <class T, int kTile>
+__global__ __launch_bounds__(ForwardBlock<kTile>::kThreads) void conv_forward_kernel(
+    const __grid_constant__ ForwardArguments arguments) {
+  using Block = ForwardBlock<kTile>;
+  using Layout = SwizzledRows<kStageBytes>;
+  constexpr int kM = Block::kWarpRows / 16, kN = Block::kWarpOut / 8;
+  const Product& product = arguments.work.product;
+  const ForwardSchedule& schedule = arguments.schedule;
+
+  // Neighbouring blocks share their input rows, and so find them in the L2 cache.
+  const int out_tiles = ceil_div(product.out, Block::kOut);
+  const int first_row = ptx::block() / out_tiles * Block::kRows;
+  const int first_out = ptx::block() % out_tiles * Block::kOut;
+  const int lane = ptx::thread() % kWarp, warp = ptx::thread() / kWarp;
+  const int warp_row = warp / Block::kOutWarps * Block::kWarpRows;
+  const int warp_out = warp % Block::kOutWarps * Block::kWarpOut;
+  const int in_bytes = product.in * static_cast<int>(sizeof(T));
+  const auto filter_at = [](int slot) { return slot * Block::kOut * kStageBytes; };
+  const auto input_at = [&](const StageCursor& cursor) {
+    return filter_at(Block::kSlots) + cursor.input_buffer * schedule.input_rows * kStageBytes;
+  };
+
+  TileLoader<Layout, Block::kRows + kGroupTaps - 1, Block::kThreads> input;
+  TileLoader<Layout, Block::kOut, Block::kThreads> filter;
+  filter.aim({.matrix = {}, .rows = product.out}, first_out);
+  StageCursor fetched;
+  const auto fetch = [&](int slot) {
+    const int tap = fetched.group_tap + fetched.tap, slice_byte = fetched.slice * kStageBytes;
+    if (fetched.tap == 0) {
+      if (fetched.slice == 0) input.aim(arguments.work.x, first_row + tap - product.left);
+      input.copy(input_at(fetched), arguments.work.x.matrix.data, in_bytes, slice_byte, in_bytes,
+                 schedule.input_rows);
+    }
+    const int end_tap = tap + schedule.stage_taps;
+    filter.copy(filter_at(slot), arguments.work.filter, product.taps * in_bytes,
+                tap * in_bytes + slice_byte,
+                (end_tap < product.taps ? end_tap : product.taps) * in_bytes);
+    fetched.advance(schedule);
+  };
+
+  // ldmatrix hands out 32-bit words, and so serves TF32 fragments as well as bf16 ones.
+  WarpTile<T, kM, kN> tile;
+  StageCursor used;
+  const auto multiply = [&](int slot, int step) {
+    const int tap = step >> schedule.step_shift, slice_step = step - (tap << schedule.step_shift);
+    const unsigned input_row =
+        input_at(used) +
+        Layout::offset(warp_row + used.tap + tap + lane % 16, 2 * slice_step + lane / 16);
+    const unsigned filter_row =
+        filter_at(slot) +
+        Layout::offset(warp_out + lane / 16 * 8 + lane % 8, 2 * step + lane / 8 % 2);
+    unsigned input_rows[kM], filter_rows[kN / 2];
+    SEAMOON_UNROLL
+    for (int m = 0; m < kM; ++m) input_rows[m] = input_row + m * 16 * kStageBytes;
+    SEAMOON_UNROLL
+    for (int n = 0; n < kN / 2; ++n) filter_rows[n] = filter_row + n * 16 * kStageBytes;
+    std::uint32_t a[4 * kM], b[2 * kN];
+    ptx::load_matrices<false>(b, filter_rows);
+    ptx::load_matrices<false>(a, input_rows);
+    tile.add_product(a, b);
+    if (step == kStageSteps - 1) used.advance(schedule);
+  };
+  run_pipeline<T, Block::kSlots>(schedule.stages, fetch, multiply);
+
+  tile.each_pair([&](int row, int column, FloatPair pair) {
+    ptx::store_shared(sum_offset<Block::kOut>(warp_row + row, warp_out + column), pair);
+  });
+  ptx::barrier();  // the sums are all there
+  finish_block<Block>(arguments.work, first_row, first_out);
+}
+
+template <class T, int kTile>
+void launch_forward(const ForwardProduct& work, const Tiling& tiling, const Stream& stream) {
+  const Grid grid{tiling.blocks, ForwardBlock<kTile>::kThreads, tiling.shared_bytes};
+  const ForwardArguments arguments{work, ForwardSchedule::of(work.product, kForwardTiles[kTile])};
+  launch(conv_forward_kernel<T, kTile>, grid, stream, arguments);
+}
+
+}  // namespace seamoon::kernels::cuda::SEAMOON_TARGET

@@ -1,0 +1,104 @@
+// Convolutions as batched matrix products. cuBLAS is column-major, so it sees each of our
+// matrices transposed.
+#include <cublas_v2.h>
+
+#include "kernels/cuda/library.h"
+#include "kernels/error.h"
+
+namespace seamoon::kernels::cuda::SEAMOON_TARGET {
+namespace {
+
+// The header overloads this name for C++; the compiler checks that ours is one of its types.
+using BatchedProduct =
+    decltype(static_cast<cublasStatus_t (*)(
+                 cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, int, const void*,
+                 const void*, cudaDataType, int, long long, const void*, cudaDataType, int,
+                 long long, const void*, void*, cudaDataType, int, long long, int,
+                 cublasComputeType_t, cublasGemmAlgo_t)>(::cublasGemmStridedBatchedEx));
+
+struct Cublas : SharedLibrary {
+  Cublas() : SharedLibrary("cublas", CUBLAS_VER_MAJOR) {}
+
+  SEAMOON_LOAD(cublasCreate_v2);
+  SEAMOON_LOAD(cublasDestroy_v2);
+  SEAMOON_LOAD(cublasGetStatusString);
+  SEAMOON_LOAD(cublasSetStream_v2);
+  SEAMOON_LOAD(cublasSetWorkspace_v2);
+  BatchedProduct batched_product =
+      reinterpret_cast<BatchedProduct>(find("cublasGemmStridedBatchedEx"));
+};
+
+const Cublas& api() {
+  static const Cublas table;
+  return table;
+}
+
+void check(cublasStatus_t status, const char* action) {
+  if (status == CUBLAS_STATUS_SUCCESS) return;
+  fail("cuBLAS could not {}: {}", action, api().cublasGetStatusString(status));
+}
+
+// One side of a batched product; strides are in values.
+struct Operand {
+  std::byte* data;
+  int column_stride;
+  int batch_stride;
+  cublasOperation_t operation = CUBLAS_OP_N;
+};
+
+class CublasProducts : public ProductLibrary {
+ public:
+  explicit CublasProducts(const Stream& stream) {
+    cublasHandle_t handle = nullptr;
+    check(api().cublasCreate_v2(&handle), "start");
+    handle_.reset(handle, api().cublasDestroy_v2);
+    check(api().cublasSetStream_v2(handle, stream.handle), "take the stream");
+  }
+
+  [[nodiscard]] DType result_type(DType /*operands*/) const override { return DType::f32; }
+  [[nodiscard]] int row_multiple(const Product& product) const override { return product.taps; }
+  // With a workspace of ours, cuBLAS adds no allocation to a captured graph.
+  [[nodiscard]] std::size_t workspace_bytes(Pass, const Product&) const override {
+    return std::size_t{32} << 20U;
+  }
+
+  void multiply(Pass pass, const Product& p, const ConvBuffers& buffers,
+                std::byte* workspace) const override {
+    check(api().cublasSetWorkspace_v2(handle_.get(), workspace, workspace_bytes(pass, p)),
+          "take its workspace");
+    const int window = p.taps * p.in;
+    if (pass == Pass::forward) {
+      // The windows of every taps-th row do not overlap, so each phase is a plain product.
+      run(p, p.out, p.rows / p.taps, window, {buffers.filter, window, 0, CUBLAS_OP_T},
+          {buffers.x, window, p.in}, {buffers.y, p.taps * p.out, p.out});
+    } else {
+      run(p, p.in, p.out, p.rows, {buffers.x, p.in, p.in}, {buffers.y, p.out, 0, CUBLAS_OP_T},
+          {buffers.filter, window, p.in});
+    }
+  }
+
+ private:
+  // c [m, n] = a [m, k] b [k, n], once for each tap. CUBLAS_COMPUTE_32F never rounds to TF32.
+  void run(const Product& p, int m, int n, int k, Operand a, Operand b, Operand c) const {
+    const float one = 1, zero = 0;
+    const cudaDataType type = p.dtype == DType::bf16 ? CUDA_R_16BF : CUDA_R_32F;
+    check(
+        api().batched_product(handle_.get(), a.operation, b.operation, m, n, k, &one, a.data, type,
+                              a.column_stride, a.batch_stride, b.data, type, b.column_stride,
+                              b.batch_stride, &zero, c.data, CUDA_R_32F, c.column_stride,
+                              c.batch_stride, p.taps, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT),
+        "multiply");
+  }
+
+  Owned<cublasHandle_t> handle_;
+};
+
+}  // namespace
+
+std::string load_cublas() { return api().file(); }
+
+std::unique_ptr<ProductLibrary> cublas_products(const Stream& stream) {
+  return std::make_unique<CublasProducts>(stream);
+}
+
+}  // namespace seamoon::kernels::cuda::SEAMOON_TARGET

@@ -1,0 +1,70 @@
+// NVIDIA's libraries are loaded when first used. Linked, they would slow every start, and stop the
+// program from starting where they are missing.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kernels/cuda/backend.h"
+#include "kernels/cuda/stream.h"
+
+namespace seamoon::kernels::cuda::SEAMOON_TARGET {
+
+// Never unloaded: the libraries leave threads and exit handlers behind.
+class SharedLibrary {
+ public:
+  // lib<name>.so.<major>, where `major` is that of the headers that we were compiled with.
+  SharedLibrary(const std::string& name, int major);
+
+  [[nodiscard]] const std::string& file() const { return file_; }
+  [[nodiscard]] void* find(const char* function) const;
+
+ private:
+  std::string file_;
+  void* handle_;
+};
+
+// A member of a table derived from SharedLibrary, with the name and the type of NVIDIA's function.
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define SEAMOON_LOAD(name) decltype(&::name) name = reinterpret_cast<decltype(&::name)>(find(#name))
+
+// A library may allocate when it first runs a kernel, which would otherwise spoil a capture.
+class RelaxedCapture {
+ public:
+  RelaxedCapture() { runtime::cudaThreadExchangeStreamCaptureMode(&mode_); }
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+  ~RelaxedCapture() { runtime::cudaThreadExchangeStreamCaptureMode(&mode_); }
+
+ private:
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
+// A library's way to multiply. x is staged with its zero margins, so `left` plays no part: x has
+// taps - 1 rows more than y.
+class ProductLibrary {
+ public:
+  virtual ~ProductLibrary() = default;
+
+  [[nodiscard]] virtual DType result_type(DType operands) const = 0;
+  // The forward pass needs a multiple of this many rows.
+  [[nodiscard]] virtual int row_multiple(const Product& product) const = 0;
+  // `pass` is forward or weight_gradient.
+  [[nodiscard]] virtual std::size_t workspace_bytes(Pass pass, const Product& product) const = 0;
+  virtual void multiply(Pass pass, const Product& product, const ConvBuffers& buffers,
+                        std::byte* workspace) const = 0;
+};
+
+// Each loads its library, and returns the file's name.
+std::string load_cublas();
+std::string load_cudnn();
+std::string load_cusolver();
+
+// Handles belong to the card that is current, and queue their work on the stream.
+std::unique_ptr<ProductLibrary> cublas_products(const Stream& stream);
+std::unique_ptr<ProductLibrary> cudnn_products(const Stream& stream);
+std::vector<LibraryCall> cudnn_calls(Pass pass, const Product& product, const ConvBuffers& buffers,
+                                     Backend& memory, const Stream& stream);
+LibraryCall cusolver_svd_call(const SvdBuffers& buffers, Backend& memory, const Stream& stream);
+
+}  // namespace seamoon::kernels::cuda::SEAMOON_TARGET

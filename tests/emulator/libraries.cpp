@@ -1,0 +1,28 @@
+#include "tests/emulator/libraries.h"
+
+#include <target/runtime.h>
+
+namespace seamoon::kernels::cuda::emulator::runtime {
+
+const char* dlerror() { return "cannot open shared object file"; }
+
+void* dlopen(const char* file, int /*flags*/) {
+  static Libraries libraries = [] {
+    Libraries all;
+    add_cublas(all);
+    add_cusolver(all);
+#ifdef SEAMOON_HAS_CUDNN
+    add_cudnn(all);
+#endif
+    return all;
+  }();
+  const auto found = libraries.find(file);
+  return found == libraries.end() ? nullptr : &found->second;
+}
+
+void* dlsym(void* library, const char* name) {
+  const Exports& exports = *static_cast<Exports*>(library);
+  return exports.contains(name) ? exports.at(name) : nullptr;
+}
+
+}  // namespace seamoon::kernels::cuda::emulator::runtime

@@ -1,0 +1,387 @@
+// The CUDA runtime: cards, streams, events and graphs. Queued work runs as late as it may, when
+// something waits for it, so that a missing wait shows.
+#include <target/runtime.h>
+
+#include <chrono>
+#include <cstring>
+#include <deque>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "kernels/error.h"
+#include "tests/emulator/machine.h"
+
+namespace seamoon::kernels::cuda::emulator {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Nodes = std::vector<Work>;
+
+struct CardModel {
+  const char* name;
+  int major, minor, multiprocessors;
+  std::size_t shared_limit;
+};
+
+constexpr CardModel kCards[] = {{"emulated sm_90", 9, 0, 132, 227 * 1024},
+                                {"emulated sm_86", 8, 6, 4, 99 * 1024},
+                                {"emulated sm_75", 7, 5, 4, 64 * 1024}};
+constexpr std::size_t kMemoryBytes = std::size_t{4} << 30U;
+constexpr std::size_t kDefaultSharedLimit = 48 * 1024;
+
+struct Queue : std::enable_shared_from_this<Queue> {
+  int card = 0;
+  std::deque<Work> work;
+  std::string fault;  // kept for the next wait
+  std::optional<Nodes> capture;
+  bool capture_spoilt = false;
+};
+
+struct Event {
+  bool timed;
+  std::shared_ptr<Queue> queue{};
+  std::shared_ptr<std::optional<Clock::time_point>> reached{};
+};
+
+struct Runtime {
+  std::set<std::shared_ptr<Queue>> queues;
+  std::map<std::pair<int, const void*>, std::size_t> shared_limits;  // by card and kernel
+};
+
+Runtime& state() {
+  static auto& runtime = *new Runtime;
+  return runtime;
+}
+
+thread_local int current_card = 0;
+thread_local Queue* capturing = nullptr;
+thread_local cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;
+thread_local std::string last_reason;
+
+auto lock() { return std::unique_lock(machine().mutex); }
+Queue& queue_of(cudaStream_t stream) { return *reinterpret_cast<Queue*>(stream); }
+Event& event_of(cudaEvent_t event) { return *reinterpret_cast<Event*>(event); }
+
+cudaError_t refuse(cudaError_t status, std::string reason) {
+  last_reason = std::move(reason);
+  return status;
+}
+
+cudaError_t spoil(Queue& queue, const char* what) {
+  queue.capture_spoilt = true;
+  return refuse(cudaErrorStreamCaptureUnsupported, fmt::format("{} during a capture", what));
+}
+
+bool may_allocate() { return !capturing || capture_mode == cudaStreamCaptureModeRelaxed; }
+
+void drain(Queue& queue, const std::function<bool()>& far_enough = [] { return false; }) {
+  if (queue.work.empty() || far_enough()) return;
+  set_device_memory_accessible(true);
+  for (; !queue.work.empty() && !far_enough(); queue.work.pop_front()) {
+    if (queue.fault.empty()) queue.fault = queue.work.front()();
+  }
+  set_device_memory_accessible(false);
+}
+
+cudaError_t take_fault(Queue& queue) {
+  if (queue.fault.empty()) return cudaSuccess;
+  return refuse(cudaErrorLaunchFailure, std::exchange(queue.fault, {}));
+}
+
+cudaError_t allocate_in(Space space, void** data, std::size_t bytes) {
+  const auto locked = lock();
+  if (!may_allocate()) return spoil(*capturing, "memory was allocated");
+  *data = bytes > kMemoryBytes - device_bytes_in_use() ? nullptr : allocate(space, bytes);
+  return *data ? cudaSuccess : refuse(cudaErrorMemoryAllocation, "out of memory");
+}
+
+}  // namespace
+
+Machine& machine() {
+  static auto& the_machine = *new Machine;
+  return the_machine;
+}
+
+Configured::Configured(const Settings& settings) {
+  const auto locked = lock();
+  before_ = std::exchange(machine().settings, settings);
+  machine().counts = {};
+}
+
+Configured::~Configured() {
+  const auto locked = lock();
+  machine().settings = before_;
+}
+
+Counts counts() {
+  const auto locked = lock();
+  return machine().counts;
+}
+
+cudaError_t enqueue(cudaStream_t stream, Work work) {
+  const auto locked = lock();
+  if (!stream) return refuse(cudaErrorInvalidValue, "the default stream was used");
+  Queue& queue = queue_of(stream);
+  if (queue.card != current_card) {
+    return refuse(cudaErrorInvalidResourceHandle, "the stream's card is not the current one");
+  }
+  queue.capture ? queue.capture->push_back(std::move(work)) : queue.work.push_back(std::move(work));
+  return cudaSuccess;
+}
+
+namespace runtime {
+
+// A failure's description is that of this thread's latest one.
+const char* cudaGetErrorString(cudaError_t /*status*/) { return last_reason.c_str(); }
+cudaError_t cudaGetLastError() { return cudaSuccess; }
+
+cudaError_t cudaDriverGetVersion(int* version) {
+  const auto locked = lock();
+  const Driver driver = machine().settings.driver;
+  *version = driver == Driver::none ? 0 : driver == Driver::old ? 11040 : CUDART_VERSION;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  const auto locked = lock();
+  if (machine().settings.driver != Driver::current) {
+    return refuse(cudaErrorInsufficientDriver, "the driver is missing or too old");
+  }
+  *count = std::size(kCards);
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int ordinal) {
+  const CardModel& card = kCards[ordinal];
+  *fmt::format_to(properties->name, "{}", card.name) = '\0';
+  properties->major = card.major;
+  properties->minor = card.minor;
+  properties->multiProcessorCount = card.multiprocessors;
+  properties->sharedMemPerBlockOptin = card.shared_limit;
+  properties->totalGlobalMem = kMemoryBytes;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDevice(int* ordinal) {
+  *ordinal = current_card;
+  return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int ordinal) {
+  current_card = ordinal;
+  return cudaSuccess;
+}
+
+cudaError_t cudaMalloc(void** data, size_t bytes) {
+  return allocate_in(Space::device, data, bytes);
+}
+cudaError_t cudaMallocHost(void** data, size_t bytes) {
+  return allocate_in(Space::pinned, data, bytes);
+}
+
+// As on a GPU, freeing waits for all the work.
+cudaError_t cudaFree(void* data) {
+  const auto locked = lock();
+  if (!may_allocate()) return spoil(*capturing, "memory was freed");
+  for (const auto& queue : state().queues) drain(*queue);
+  release(data);
+  return cudaSuccess;
+}
+
+cudaError_t cudaFreeHost(void* data) { return runtime::cudaFree(data); }
+
+cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
+  const auto locked = lock();
+  *free = kMemoryBytes - device_bytes_in_use();
+  *total = kMemoryBytes;
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+  const auto locked = lock();
+  const Space to_space = space_of(to, bytes), from_space = space_of(from, bytes);
+  if ((to_space == Space::device) != (kind != cudaMemcpyDeviceToHost) ||
+      (from_space == Space::device) != (kind != cudaMemcpyHostToDevice)) {
+    return refuse(cudaErrorInvalidValue,
+                  "a copy has the wrong direction, or leaves its allocation");
+  }
+  if (queue_of(stream).capture && (to_space == Space::pageable || from_space == Space::pageable)) {
+    return spoil(queue_of(stream), "pageable memory was copied");
+  }
+  return enqueue(stream, [=] {
+    std::memcpy(to, from, bytes);
+    return "";
+  });
+}
+
+cudaError_t cudaMemsetAsync(void* data, int value, size_t bytes, cudaStream_t stream) {
+  const auto locked = lock();
+  if (space_of(data, bytes) != Space::device) {
+    return refuse(cudaErrorInvalidValue, "the memory to clear is not within a device allocation");
+  }
+  return enqueue(stream, [=] {
+    std::memset(data, value, bytes);
+    return "";
+  });
+}
+
+cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
+  const auto locked = lock();
+  if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize ||
+      std::cmp_greater(value, kCards[current_card].shared_limit)) {
+    return refuse(cudaErrorInvalidValue, "the card has less shared memory than that");
+  }
+  state().shared_limits[{current_card, kernel}] = value;
+  return cudaSuccess;
+}
+
+cudaError_t submit(const Launch& launch, cudaStream_t stream) {
+  const auto locked = lock();
+  const auto invalid = [](const char* why) { return refuse(cudaErrorInvalidConfiguration, why); };
+  if (launch.blocks == 0 || launch.threads == 0) return invalid("the grid is empty");
+  if (launch.threads > 1024) return invalid("a block has over 1024 threads");
+  if (launch.arguments.size() > 4096) return invalid("the arguments take over 4096 bytes");
+  const auto limit =
+      state().shared_limits.try_emplace({current_card, launch.kernel}, kDefaultSharedLimit);
+  if (launch.shared_bytes > limit.first->second) {
+    return invalid("the kernel has not opted in to that much shared memory");
+  }
+  std::uintptr_t word = 0;
+  for (std::size_t at = 0; at + sizeof(word) <= launch.arguments.size(); at += sizeof(word)) {
+    std::memcpy(&word, &launch.arguments[at], sizeof(word));
+    if (is_host_address(word)) return invalid("a kernel was given a host pointer");
+  }
+  return enqueue(stream, [launch] {
+    return run_grid(launch.blocks, launch.threads, launch.shared_bytes, launch.thread);
+  });
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+  const auto locked = lock();
+  if (flags != cudaStreamNonBlocking)
+    return refuse(cudaErrorInvalidValue, "the stream would block");
+  const auto queue = std::make_shared<Queue>();
+  queue->card = current_card;
+  state().queues.insert(queue);
+  *stream = reinterpret_cast<cudaStream_t>(queue.get());
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  const auto locked = lock();
+  drain(queue_of(stream));
+  state().queues.erase(queue_of(stream).shared_from_this());
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  const auto locked = lock();
+  Queue& queue = queue_of(stream);
+  if (queue.capture) return spoil(queue, "the stream was waited for");
+  drain(queue);
+  return take_fault(queue);
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
+  *event = reinterpret_cast<cudaEvent_t>(new Event{(flags & cudaEventDisableTiming) == 0});
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  const auto locked = lock();
+  delete &event_of(event);
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  const auto locked = lock();
+  if (queue_of(stream).capture)
+    return spoil(queue_of(stream), "an event was recorded for the host");
+  event_of(event).queue = queue_of(stream).shared_from_this();
+  event_of(event).reached = std::make_shared<std::optional<Clock::time_point>>();
+  return enqueue(stream, [reached = event_of(event).reached] {
+    *reached = Clock::now();
+    return "";
+  });
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  const auto locked = lock();
+  const Event& awaited = event_of(event);
+  drain(*awaited.queue, [&] { return awaited.reached->has_value(); });
+  return take_fault(*awaited.queue);
+}
+
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
+  const auto locked = lock();
+  const auto from = *event_of(start).reached, to = *event_of(end).reached;
+  if (!event_of(start).timed || !event_of(end).timed || !from || !to) {
+    return refuse(cudaErrorInvalidResourceHandle, "an event has no time");
+  }
+  *milliseconds = std::chrono::duration<float, std::milli>(*to - *from).count();
+  return cudaSuccess;
+}
+
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
+  std::swap(*mode, capture_mode);
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
+  const auto locked = lock();
+  if (capturing || mode != cudaStreamCaptureModeThreadLocal) {
+    return refuse(cudaErrorIllegalState, "captures must be thread-local, and cannot nest");
+  }
+  capturing = &queue_of(stream);
+  capturing->capture.emplace();
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
+  const auto locked = lock();
+  Queue& queue = queue_of(stream);
+  if (capturing != &queue || !queue.capture) {
+    return refuse(cudaErrorStreamCaptureWrongThread, "this thread began no capture");
+  }
+  capturing = nullptr;
+  Nodes nodes = std::move(*queue.capture);
+  queue.capture.reset();
+  if (std::exchange(queue.capture_spoilt, false)) return cudaErrorStreamCaptureInvalidated;
+  *graph = reinterpret_cast<cudaGraph_t>(new Nodes(std::move(nodes)));
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* /*nodes*/, size_t* count) {
+  *count = reinterpret_cast<Nodes*>(graph)->size();
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* program, cudaGraph_t graph,
+                                          unsigned long long /*flags*/) {
+  *program = reinterpret_cast<cudaGraphExec_t>(new Nodes(*reinterpret_cast<Nodes*>(graph)));
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphLaunch(cudaGraphExec_t program, cudaStream_t stream) {
+  for (const Work& node : *reinterpret_cast<Nodes*>(program)) {
+    if (const cudaError_t status = enqueue(stream, node); status != cudaSuccess) return status;
+  }
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
+  delete reinterpret_cast<Nodes*>(graph);
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t program) {
+  delete reinterpret_cast<Nodes*>(program);
+  return cudaSuccess;
+}
+
+}  // namespace runtime
+}  // namespace seamoon::kernels::cuda::emulator

@@ -1,0 +1,23 @@
+#include <cstdio>
+
+#include "engine/self_check.h"
+#include "tools/command.h"
+
+namespace seamoon::tools {
+
+Device Common::open_device() const {
+  std::string note;
+  Device opened = seamoon::open_device({device, threads, convolution, tuning}, &note);
+  if (!note.empty()) say(note);
+  say("device: " + opened.info().name);
+  if (opened.is_gpu() && self_check_once(opened, cache_folder())) {
+    say("checked this GPU's kernels against the CPU's");
+  }
+  return opened;
+}
+
+void Common::say(const std::string& line) const {
+  if (!quiet) std::fprintf(stderr, "%s\n", line.c_str());
+}
+
+}  // namespace seamoon::tools
