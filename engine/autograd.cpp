@@ -91,8 +91,15 @@ void Tape::backward(const Tensor& y, const Tensor& dy) {
     fail("backward: a gradient of {} {} for a tensor of {} {}", name_of(dy.dtype()),
          to_string(dy.shape()), name_of(y.dtype()), to_string(y.shape()));
   }
-  y.gradient_slot->value = dy.detach();
-  y.gradient_slot->written = true;
+  GradientSlot& slot = *y.gradient_slot;
+  if (!slot.value.defined()) {
+    slot.value = dy.detach();
+  } else if (slot.written) {  // y is itself trainable, here and below
+    accumulate(slot.value, dy);
+  } else {
+    slot.value.copy_from(dy);
+  }
+  slot.written = true;
   // Each op lets go of its tensors as soon as it is done, so the arena can reuse them.
   for (; !ops_.empty(); ops_.pop_back()) ops_.back().propagate();
 }

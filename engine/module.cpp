@@ -66,6 +66,10 @@ void Module::add_parameters(const Module& part) {
 
 void Module::add_module(const std::string& name, const Module& part) {
   add_parameters(part);
+  add_state(name, part);
+}
+
+void Module::add_state(const std::string& name, const Module& part) {
   for (const auto& [key, tensor] : part.state_) add_state(fmt::format("{}.{}", name, key), tensor);
 }
 

@@ -27,6 +27,7 @@ class Module {
  protected:
   // Tensors of rank 3 are filters: [out, taps, in] here, and [out, in, taps] in a state dict.
   void add_state(const std::string& name, const Tensor& tensor) { state_[name] = tensor.detach(); }
+  void add_state(const std::string& name, const Module& part);
   void add_parameters(const Module& part);
   Tensor add_parameter(const std::string& name, const Tensor& tensor);
   void add_module(const std::string& name, const Module& part);

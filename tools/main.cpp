@@ -20,6 +20,14 @@ struct Command {
 };
 
 const std::vector<Command> kCommands = {
+    {"train", "Train a network",
+     "-c configs/ProstT5_5ref.json -o run --set Training_Configuration.nb_epochs=50",
+     train_command},
+    {"infer", "Predict motions from samples",
+     "-m run/best.safetensors -l test.txt -p samples -o prediction", infer_command},
+    {"evaluate", "Predict motions, and score them against the true ones",
+     "-m run/best.safetensors -l test.txt -p samples -o scores", evaluate_command},
+    {"demo", "Train and score on synthetic proteins", "-o demo", demo_command},
     {"inspect", "Say what a file holds", "run/best.safetensors", inspect_command},
     {"convert", "Convert weights or a sample between .pt and .safetensors",
      "run/best.safetensors run/best.pt", convert_command},

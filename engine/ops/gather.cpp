@@ -25,7 +25,16 @@ Tensor gather(const Table& table, const Rows& rows) {
 }
 
 void fill_table(const Tensor& table_rows, const Tensor& values) {
-  if (table_rows.shape() == values.shape()) return table_rows.copy_from(values);
+  const bool on_gpu = table_rows.device().is_gpu();
+  if (table_rows.shape() == values.shape() && (!on_gpu || table_rows.dtype() == values.dtype())) {
+    return table_rows.copy_from(values);
+  }
+  if (on_gpu) {
+    const Tensor staged = Tensor::empty(table_rows.shape(), table_rows.dtype());
+    fill_table(staged, values);
+    table_rows.copy_from(staged);
+    return table_rows.device().synchronize();
+  }
   if (values.rank() != 2 ||
       table_rows.shape() != Shape{values.extent(0), kernels::padded(values.extent(1))}) {
     fail("{} does not fit {} of a table", to_string(values.shape()), to_string(table_rows.shape()));

@@ -20,7 +20,8 @@ struct Table {
 // The batch's rows as a packed tensor. Ops that take a Table skip this copy where they can.
 Tensor gather(const Table& table, const Rows& rows);
 
-// Copies a host matrix of any floating type into rows of a host table, and zeroes the padding.
+// Copies a host matrix of any floating type into rows of a table, and zeroes the padding.
+// As with Tensor::copy_from, `values` must stay as they are until the table's stream has got there.
 void fill_table(const Tensor& table_rows, const Tensor& values);
 
 }  // namespace seamoon

@@ -76,6 +76,17 @@ double oriented_nsse(const VectorField& prediction, const VectorField& truth,
                  inner(prediction, prediction, weights) * inner(truth, truth, weights));
 }
 
+double best_nsse(const Tensor& motions, const Sample& sample) {
+  const GroundTruth truth = ground_truth(sample, motions.extent(0));
+  double best = 1;
+  for (const VectorField& prediction : to_fields(motions)) {
+    for (const VectorField& motion : truth.motions) {
+      best = std::min(best, aligned_fit(prediction, motion, truth.weights).nsse);
+    }
+  }
+  return best;
+}
+
 std::vector<Match> greedy_matches(const NsseTable& table) {
   std::vector<Match> candidates, matches;
   for (int k = 0; k < std::ssize(table); ++k) {

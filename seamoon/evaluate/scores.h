@@ -33,6 +33,9 @@ Fit aligned_fit(const VectorField& prediction, const VectorField& truth,
 double oriented_nsse(const VectorField& prediction, const VectorField& truth,
                      std::span<const double> weights);
 
+// The best aligned NSSE of any of the motions, [K, L, 3], against the sample's first K.
+double best_nsse(const Tensor& motions, const Sample& sample);
+
 using NsseTable = std::vector<std::vector<double>>;  // [prediction][true motion]
 
 struct Match {

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+
+namespace seamoon::tools {
+
+// On standard error: a bar with the rate and the time left on a terminal, and plain lines
+// otherwise.
+class Progress {
+ public:
+  // `total` is in any unit; `done` of it came before this run.
+  Progress(bool quiet, double total, double done = 0);
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress() { erase(); }
+
+  void advance(double amount, std::int64_t residues);
+  // A line that stays, above the bar.
+  void print(const std::string& line);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void erase();
+
+  bool quiet_, on_terminal_, bar_shown_ = false;
+  double total_, done_at_start_, done_;
+  std::int64_t residues_ = 0;
+  Clock::time_point start_ = Clock::now(), last_shown_ = start_;
+};
+
+}  // namespace seamoon::tools
