@@ -37,6 +37,18 @@ set_target_properties(seamoon-cli PROPERTIES OUTPUT_NAME seamoon)
 find_package(CLI11 2 REQUIRED)
 target_link_libraries(seamoon-cli PRIVATE seamoon CLI11::CLI11)
 
+if(SEAMOON_TESTS OR SEAMOON_BENCH)
+  # What both use to check results: the plain references, and running the program.
+  seamoon_sources(check_sources tests/reference)
+  add_library(seamoon-checks STATIC ${check_sources} tests/support/program.cpp
+              tests/support/scratch.cpp)
+  target_link_libraries(seamoon-checks PUBLIC seamoon Eigen3::Eigen)
+  target_compile_options(seamoon-checks PRIVATE -O2)
+  add_dependencies(seamoon-checks seamoon-cli)
+endif()
+if(SEAMOON_BENCH)
+  add_subdirectory(bench)
+endif()
 if(SEAMOON_TESTS)
   enable_testing()
   add_subdirectory(tests)

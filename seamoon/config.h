@@ -51,10 +51,10 @@ struct TrainingConfig {
 };
 
 struct Config {
-  DataConfig data;
-  ModelConfig model;
-  LossSettings loss;
-  TrainingConfig training;
+  DataConfig data{};
+  ModelConfig model{};
+  LossSettings loss{};
+  TrainingConfig training{};
 
   bool operator==(const Config&) const = default;
 };

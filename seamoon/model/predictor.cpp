@@ -25,14 +25,12 @@ std::vector<Tensor> Predictor::predict(std::span<const Tensor> embeddings,
            config_.embedding_width);
     }
   }
-  // Enough rows to keep the device busy, and few enough to bound the memory.
-  const int most_rows = stream.is_gpu() ? 32768 : 8192;
   std::vector<Tensor> motions;
   while (!embeddings.empty()) {
     std::size_t count = 1;
     for (int rows = embeddings[0].extent(0); count < embeddings.size(); ++count) {
       rows += embeddings[count].extent(0);
-      if (rows > most_rows) break;
+      if (rows > most_rows(stream)) break;
     }
     predict_batch(embeddings.first(count), stream, motions);
     embeddings = embeddings.subspan(count);

@@ -25,6 +25,8 @@ class Predictor {
 
   [[nodiscard]] const Device& device() const { return device_; }
   [[nodiscard]] int gap() const { return network_.gap(); }
+  // In a batch: enough to keep the device busy, and few enough to bound the memory.
+  static int most_rows(const Device& device) { return device.is_gpu() ? 32768 : 8192; }
 
  private:
   void predict_batch(std::span<const Tensor> embeddings, const Device& stream,

@@ -17,6 +17,13 @@ constexpr int kWidth = 16;
 
 Matrix3Xd centred(const Matrix3Xd& field) { return field.colwise() - field.rowwise().mean(); }
 
+// Of the residues that count.
+struct LossInputs {
+  FieldSet prediction, truth;
+  Eigen::VectorXd weights;
+  Matrix3Xd positions;
+};
+
 struct Alignment {
   Matrix3d rotation;
   FieldSet truth;
@@ -109,23 +116,33 @@ FieldSet orthogonalised(FieldSet fields) {
   return fields;
 }
 
-LossValue field_loss(const LossInputs& inputs, const LossSettings& settings) {
+LossValue field_loss(const FieldSet& prediction, const Sample& sample,
+                     const LossSettings& settings) {
+  const int length = sample.length();
+  const auto weights = Eigen::VectorXd::Map(sample.coverage.data<double>(), length);
+  const auto stored = Eigen::MatrixXd::Map(sample.eigenvectors.data<double>(),
+                                           sample.eigenvectors.extent(1), 3 * length);
   std::vector<int> counted;
-  for (int i = 0; i < inputs.weights.size(); ++i) {
-    if (inputs.weights[i] > 0) counted.push_back(i);
+  for (int i = 0; i < length; ++i) {
+    if (weights[i] > 0) counted.push_back(i);
   }
-  LossInputs in{{}, {}, inputs.weights(counted), inputs.positions(Eigen::all, counted)};
-  for (std::size_t k = 0; k < inputs.truth.size(); ++k) {
-    in.prediction.emplace_back(inputs.prediction[k](Eigen::all, counted));
-    Matrix3Xd& truth = in.truth.emplace_back(inputs.truth[k](Eigen::all, counted));
-    truth *= std::sqrt(counted.size()) / truth.norm();
+  LossInputs in{{},
+                {},
+                weights(counted),
+                Matrix3Xd::Map(sample.reference.data<double>(), 3, length)(Eigen::all, counted)};
+  for (int k = 0; k < std::ssize(prediction); ++k) {
+    in.prediction.emplace_back(prediction[k](Eigen::all, counted));
+    Matrix3Xd truth(3, length);
+    for (int n = 0; n < 3 * length; ++n) truth(n) = stored(k, n);
+    in.truth.emplace_back(truth(Eigen::all, counted));
+    in.truth[k] *= std::sqrt(counted.size()) / in.truth[k].norm();
   }
   const Alignment aligned = align(in, settings);
   LossValue value = score(in, aligned, settings);
 
   constexpr double kStep = 1e-5;
   for (Matrix3Xd& field : in.prediction) {
-    Matrix3Xd& gradient = value.gradient.emplace_back(Matrix3Xd::Zero(3, inputs.weights.size()));
+    Matrix3Xd& gradient = value.gradient.emplace_back(Matrix3Xd::Zero(3, length));
     for (int n = 0; n < field.size(); ++n) {
       const double original = field(n);
       field(n) = original + kStep;

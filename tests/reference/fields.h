@@ -5,6 +5,7 @@
 
 #include "engine/rows.h"
 #include "kernels/math/loss_settings.h"
+#include "seamoon/data/sample.h"
 
 namespace seamoon::reference {
 
@@ -18,12 +19,6 @@ Tensor pack(const std::vector<FieldSet>& sets, const Batch& batch, int margin);
 
 FieldSet orthogonalised(FieldSet fields);
 
-struct LossInputs {
-  FieldSet prediction, truth;
-  Eigen::VectorXd weights;
-  Eigen::Matrix3Xd positions;
-};
-
 struct LossValue {
   double total, modes, torque;
   FieldSet gradient;
@@ -31,6 +26,7 @@ struct LossValue {
 
 // Follows the definition step by step. The gradient is by central differences, with the alignment
 // held fixed.
-LossValue field_loss(const LossInputs& inputs, const LossSettings& settings);
+LossValue field_loss(const FieldSet& prediction, const Sample& sample,
+                     const LossSettings& settings);
 
 }  // namespace seamoon::reference

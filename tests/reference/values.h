@@ -33,4 +33,8 @@ Worst worst_element(const Tensor& got, const Tensor& want);
 // |got - want| / |want| over the whole tensor.
 double relative_error(const Tensor& got, const Tensor& want);
 
+// For a result summed in fp32 and then rounded to `dtype`, from operands that `dtype` holds
+// exactly.
+constexpr double rounding_tolerance(DType dtype) { return dtype == DType::bf16 ? 0x1p-8 : 1e-5; }
+
 }  // namespace seamoon::reference

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "engine/tensor.h"
+#include "tests/reference/values.h"
 
 namespace seamoon::testing {
 
@@ -12,8 +12,6 @@ namespace seamoon::testing {
 
 ::testing::AssertionResult same_bits(const Tensor& got, const Tensor& want);
 
-// For a result summed in fp32 and then rounded to `dtype`, from operands that `dtype` holds
-// exactly.
-constexpr double rounding_tolerance(DType dtype) { return dtype == DType::bf16 ? 0x1p-8 : 1e-5; }
+using reference::rounding_tolerance;
 
 }  // namespace seamoon::testing

@@ -16,17 +16,6 @@ bool is_required(std::string_view what) {
   return list != nullptr && std::string_view(list).find(what) != std::string_view::npos;
 }
 
-Scratch::Scratch() {
-  std::string name = std::filesystem::temp_directory_path() / "seamoon-test-XXXXXX";
-  require(mkdtemp(name.data()) != nullptr, "cannot make {}", name);
-  path_ = name;
-}
-
-Scratch::~Scratch() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
-}
-
 std::string error_of(const std::function<void()>& work) {
   try {
     work();

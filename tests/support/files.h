@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/io/file.h"
+#include "tests/support/scratch.h"
 
 namespace seamoon::testing {
 
@@ -22,21 +22,6 @@ bool is_required(std::string_view what);
     ASSERT_FALSE(::seamoon::testing::is_required("shared")) << "the real data are required";   \
     GTEST_SKIP() << "the real data are not in " << ::seamoon::testing::shared_path().string(); \
   }
-
-// A new folder, removed with its content at the end of the scope.
-class Scratch {
- public:
-  Scratch();
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-  ~Scratch();
-
-  [[nodiscard]] const Path& path() const { return path_; }
-  Path operator/(const Path& name) const { return path_ / name; }
-
- private:
-  Path path_;
-};
 
 // The message of the Error that `work` throws; empty if it throws none.
 std::string error_of(const std::function<void()>& work);

@@ -1,14 +1,19 @@
 #include "tests/support/program.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <chrono>
+#include <fstream>
+#include <sstream>
 #include <system_error>
 
 #include "kernels/error.h"
-#include "tests/support/files.h"
+#include "tests/support/scratch.h"
 
 namespace seamoon::testing {
 
@@ -27,6 +32,10 @@ Outcome run_seamoon(const std::vector<std::string>& arguments, const Path& folde
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, out.c_str(), O_WRONLY | O_CREAT, 0600);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, err.c_str(), O_WRONLY | O_CREAT, 0600);
   posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
+  // A child starts with its parent's peak memory, so that is brought down to what is in use.
+  malloc_trim(0);
+  std::ofstream("/proc/self/clear_refs") << 5;
+  const auto start = std::chrono::steady_clock::now();
   pid_t child = 0;
   const int error = posix_spawn(&child, program.c_str(), &actions, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
@@ -34,9 +43,19 @@ Outcome run_seamoon(const std::vector<std::string>& arguments, const Path& folde
           std::generic_category().message(error));
 
   int status = 0;
-  require(waitpid(child, &status, 0) == child, "cannot wait for {}", program);
+  rusage usage{};
+  require(wait4(child, &status, 0, &usage) == child, "cannot wait for {}", program);
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), read_text(out),
-          read_text(err)};
+          read_text(err), elapsed.count(), static_cast<double>(usage.ru_maxrss) * 1024 / 1e6};
+}
+
+Tensor read_motion(const Path& path) {
+  const std::string text = read_text(path);
+  std::istringstream stream(text);
+  std::vector<double> values;
+  for (double value = 0; stream >> value;) values.push_back(value);
+  return Tensor::from(values, {std::ranges::count(text, '\n'), 3});
 }
 
 }  // namespace seamoon::testing

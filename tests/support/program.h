@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/io/file.h"
+#include "engine/tensor.h"
 
 namespace seamoon::testing {
 
@@ -12,9 +13,14 @@ struct Outcome {
   int status = 0;  // 128 plus the signal's number, if one ended the program
   std::string out;
   std::string err;
+  double seconds = 0;
+  double peak_megabytes = 0;  // resident; never less than this process had at the time
 };
 
 // Runs the `seamoon` that lies beside the test program, in `folder` and without a shell.
 Outcome run_seamoon(const std::vector<std::string>& arguments, const Path& folder = ".");
+
+// A motion's text file, as fp64 [L, 3].
+Tensor read_motion(const Path& path);
 
 }  // namespace seamoon::testing

@@ -47,14 +47,6 @@ std::vector<Record> read_records(const Path& path) {
   return records;
 }
 
-Tensor read_motion(const Path& path) {
-  const std::string text = read_text(path);
-  std::istringstream stream(text);
-  std::vector<double> values;
-  for (double value = 0; stream >> value;) values.push_back(value);
-  return Tensor::from(values, {std::ranges::count(text, '\n'), 3});
-}
-
 std::vector<Record> reference_records(std::string_view table, std::string_view weights) {
   std::vector<Record> records = read_records(shared_path(fmt::format("reference/{}.tsv", table)));
   std::erase_if(records, [&](const Record& record) { return record.text("weights") != weights; });

@@ -6,8 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/io/file.h"
-#include "engine/tensor.h"
+#include "tests/support/program.h"
 
 namespace seamoon::testing {
 
@@ -20,9 +19,6 @@ struct Record {
 };
 
 std::vector<Record> read_records(const Path& path);
-
-// A motion's text file, as fp64 [L, 3].
-Tensor read_motion(const Path& path);
 
 // The rows of `reference/{table}.tsv` for the weights "ProstT5_5ref" or "ProstT5".
 std::vector<Record> reference_records(std::string_view table, std::string_view weights);

@@ -20,24 +20,15 @@ struct Targets {
     const Tables host = Tables::empty(rows, {.embedding_width = 8}, DType::f32, Device::host());
     for (const kernels::Sequence& sequence : batch.sequences) {
       const int length = sequence.length - 2;
-      const Sample sample = made_up_sample("x", length, 8, sequence.id + 1);
+      const Sample& sample = samples.emplace_back(made_up_sample("x", length, 8, sequence.id + 1));
       for (int i = 0; i < length; ++i) sample.coverage.data<double>()[i] = (i + 1) % 5 / 4.0;
       host.slice(sequence.table_row, sequence.length).fill(sample, count);
-
-      reference::LossInputs& in = inputs.emplace_back();
-      in.weights = Eigen::VectorXd::Map(sample.coverage.data<double>(), length);
-      in.positions = Eigen::Matrix3Xd::Map(sample.reference.data<double>(), 3, length);
-      for (int k = 0; k < count; ++k) {
-        Eigen::Matrix3Xd& truth = in.truth.emplace_back(3, length);
-        for (int n = 0; n < 3 * length; ++n)
-          truth(n) = sample.eigenvectors.data<double>()[5 * n + k];
-      }
     }
     on_device = {{host.motions.to(device)}, host.sites.to(device)};
   }
 
   FieldTargets on_device;
-  std::vector<reference::LossInputs> inputs;
+  std::vector<Sample> samples;
 };
 
 void check_loss(const Device& device, const std::vector<int>& lengths, int count,
@@ -45,7 +36,7 @@ void check_loss(const Device& device, const std::vector<int>& lengths, int count
   SCOPED_TRACE(fmt::format("K = {}, {}", count, name_of(dtype)));
   Random random(count);
   const Batch batch = reference::batch_of(lengths, 3);
-  Targets targets(batch, count, device);
+  const Targets targets(batch, count, device);
   const Tensor prediction = reference::random_packed(batch, 3 * count, random, dtype);
   const Tape tape;
   const Loss loss = field_loss(trainable(prediction.to(device)), Rows(batch, device), {count, 1},
@@ -54,9 +45,9 @@ void check_loss(const Device& device, const std::vector<int>& lengths, int count
   std::vector<double> terms;
   std::vector<FieldSet> gradients;
   for (std::size_t slot = 0; slot < lengths.size(); ++slot) {
-    targets.inputs[slot].prediction =
-        reference::fields_of(prediction, batch.sequences[slot], count, 1);
-    reference::LossValue want = reference::field_loss(targets.inputs[slot], settings);
+    reference::LossValue want =
+        reference::field_loss(reference::fields_of(prediction, batch.sequences[slot], count, 1),
+                              targets.samples[slot], settings);
     terms.insert(terms.end(), {want.total, want.modes, want.torque});
     for (auto& gradient : want.gradient) gradient /= static_cast<double>(lengths.size());
     gradients.push_back(want.gradient);

@@ -112,10 +112,11 @@ TEST_P(EveryBackend, ALossThatIsNotFiniteEndsTheRunWithTheBestWeightsIntact) {
   const Scratch folder;
   Config config = small_training_set(folder.path());
   config.training.epochs = 1;
+  config.training.learning_rate = 1;
   train({{config}, folder / "sound"}, device());
   config.training.epochs = 3;
   config.training.decay_every = 1;
-  config.training.decay = 1e20;
+  config.training.decay = 1e9;
   EXPECT_THAT(error_of([&] { train({{config}, folder / "spoilt"}, device()); }),
               ::testing::ContainsRegex(
                   "epoch 2: the loss of train[0-9] is not finite; the weights of epoch 1 are in"));

@@ -1,0 +1,51 @@
+# Short ways to the usual CMake commands. Each installs what it lacks first: see tools/setup.
+
+PRESET ?= default
+BUILD := build$(if $(filter default,$(PRESET)),,-$(PRESET))
+JOBS ?= $(shell nproc)
+# More options for CMake, such as -DCMAKE_CUDA_ARCHITECTURES=90.
+OPTIONS ?=
+
+configure = cmake --preset $(PRESET) $(OPTIONS)
+build = cmake --build $(BUILD) --parallel $(JOBS) --target
+
+.PHONY: all test demo bench gpu-check lint format clean
+
+all:
+	@tools/setup build
+	$(configure)
+	$(build) seamoon-cli seamoon-bench
+
+test:
+	@tools/setup build test
+	$(configure)
+	$(build) all
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+
+demo:
+	@tools/setup build
+	$(configure)
+	$(build) seamoon-cli
+	rm -rf $(BUILD)/demo
+	$(BUILD)/bin/seamoon demo -o $(BUILD)/demo
+
+bench: all
+	$(BUILD)/bin/seamoon-bench --json $(BUILD)/bench.json
+
+gpu-check:
+	@tools/setup build
+	$(configure)
+	$(build) all
+	tools/gpu-check/pack $(BUILD)
+
+lint:
+	@tools/setup build lint
+	$(configure)
+	tools/lint $(BUILD)
+
+format:
+	@tools/setup lint
+	tools/lint --format
+
+clean:
+	rm -rf $(BUILD)
