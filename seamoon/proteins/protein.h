@@ -1,0 +1,45 @@
+// Proteins, as users' sequence and structure files give them.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/io/file.h"
+
+namespace seamoon {
+
+// Residues. Titin has about 36,000, and the longest protein known 45,212.
+inline constexpr int kLongestProtein = 50000;
+
+struct Residue {
+  std::array<double, 3> position{};  // of the C-alpha, in angstroms
+  std::string name;                  // as in the file: "MSE" stays "MSE"
+  int number = 0;                    // the author's
+  char insertion_code = ' ';
+};
+
+struct Chain {
+  std::string id;                 // the author's; it may be empty, or longer than one letter
+  std::vector<Residue> residues;  // one for each letter of the sequence
+};
+
+struct Protein {
+  std::string name;
+  std::string sequence;  // 1 to kLongestProtein capital letters
+  Path source{};
+  std::optional<Chain> structure{};
+  std::string header{};  // a FASTA record's whole first line, without the '>'
+};
+
+struct ProteinRecords {
+  std::vector<Protein> proteins;      // in the order of the inputs; no two have the same name
+  std::vector<std::string> failures;  // each names the file, the record and the cause
+};
+
+// Each input is FASTA, CSV, PDB or mmCIF, plain or gzipped; a folder of such files; or a list of
+// paths. A bad file or record is listed, never thrown.
+ProteinRecords read_proteins(const std::vector<Path>& inputs);
+
+}  // namespace seamoon
