@@ -56,10 +56,16 @@ SEAMOON_PORTABLE float to_float(f16 value) {
 
 // Rounds to nearest, ties to even.
 SEAMOON_PORTABLE bf16 to_bf16(float value) {
+#ifdef __CUDA_ARCH__
+  std::uint32_t pair = 0;
+  asm("cvt.rn.bf16x2.f32 %0, %1, %1;" : "=r"(pair) : "f"(value));
+  return {static_cast<std::uint16_t>(pair)};
+#else
   const auto bits = bits_as<std::uint32_t>(value);
   const bool is_nan = (bits & 0x7FFFFFFFU) > 0x7F800000U;
   const std::uint32_t rounded = bits + 0x7FFFU + ((bits >> 16U) & 1U);
   return {static_cast<std::uint16_t>(is_nan ? 0x7FC0U : rounded >> 16U)};
+#endif
 }
 
 }  // namespace seamoon

@@ -7,15 +7,23 @@
 
 namespace seamoon::kernels::cuda::SEAMOON_TARGET {
 
-template <int kTile>
+template <class T, int kTile>
 struct ForwardBlock {
   static constexpr int kRows = kForwardTiles[kTile].rows, kOut = kForwardTiles[kTile].out;
-  static constexpr int kOutWarps = kForwardTiles[kTile].out_warps;
+  static constexpr int kOutWarps = kForwardTiles[kTile].out_warps_for(dtype_of<T>());
   static constexpr int kWarpRows = kRows / kForwardTiles[kTile].row_warps;
   static constexpr int kWarpOut = kOut / kOutWarps;
   static constexpr int kThreads = kForwardTiles[kTile].row_warps * kOutWarps * kWarp;
   static constexpr int kSlots = kForwardTiles[kTile].stages;
   static_assert(kWarpRows % 16 == 0 && kWarpOut % 16 == 0);
+
+  // Neighbouring blocks share their input rows, and so find them in the L2 cache.
+  static __device__ __forceinline__ int first_row(const Product& product) {
+    return ptx::block() / ceil_div(product.out, kOut) * kRows;
+  }
+  static __device__ __forceinline__ int first_out(const Product& product) {
+    return ptx::block() % ceil_div(product.out, kOut) * kOut;
+  }
 };
 
 struct ForwardArguments {
@@ -31,13 +39,13 @@ struct StageCursor {
   int input_buffer = 0;
 
   __device__ __forceinline__ void advance(const ForwardSchedule& schedule) {
-    tap += schedule.stage_taps;
-    if (tap < schedule.group_taps) return;
-    tap = 0;
-    if (++input_buffer == schedule.input_buffers) input_buffer = 0;
-    if (++slice < schedule.slices) return;
-    slice = 0;
-    group_tap += schedule.group_taps;
+    const bool next_chunk = tap + schedule.stage_taps == schedule.group_taps;
+    const bool next_group = next_chunk && slice + 1 == schedule.slices;
+    tap = next_chunk ? 0 : tap + schedule.stage_taps;
+    slice = next_group ? 0 : slice + int{next_chunk};
+    group_tap += next_group ? schedule.group_taps : 0;
+    input_buffer += int{next_chunk};
+    input_buffer = input_buffer == schedule.input_buffers ? 0 : input_buffer;
   }
 };
 
@@ -51,14 +59,15 @@ __device__ __forceinline__ unsigned sum_offset(unsigned row, unsigned column) {
 
 // Each thread finishes whole octets, which gives it one draw of random bits and 16-byte stores.
 template <class Block>
-__device__ __forceinline__ void finish_block(const ForwardProduct& work, int first_row,
-                                             int first_out) {
+__device__ __forceinline__ void finish_block(const ForwardProduct& work) {
   struct alignas(16) Quad {
     float at[4];
   };
   constexpr int kOctets = Block::kOut / Octet::kSize, kRoundRows = Block::kThreads / kOctets;
   constexpr int kOverlap = Block::kRows / kRoundRows % 3 == 0 ? 3 : 2;  // reads in flight
-  const int column = ptx::thread() % kOctets * Octet::kSize, out = first_out + column;
+  const int column = ptx::thread() % kOctets * Octet::kSize,
+            out = Block::first_out(work.product) + column;
+  const int first_row = Block::first_row(work.product);
   if (out >= work.product.out) return;
   const int rows_left = work.product.rows - first_row;
   const int rows = rows_left < Block::kRows ? rows_left : Block::kRows;
@@ -84,18 +93,14 @@ __device__ __forceinline__ void finish_block(const ForwardProduct& work, int fir
 // Shared memory holds kSlots filter stages of [kOut, 128 bytes], then the input buffers of
 // [rows with halo, 128 bytes]; and at the end, over both, the sums.
 template <class T, int kTile>
-__global__ __launch_bounds__(ForwardBlock<kTile>::kThreads) void conv_forward_kernel(
+__global__ __launch_bounds__((ForwardBlock<T, kTile>::kThreads), 1) void conv_forward_kernel(
     const __grid_constant__ ForwardArguments arguments) {
-  using Block = ForwardBlock<kTile>;
+  using Block = ForwardBlock<T, kTile>;
   using Layout = SwizzledRows<kStageBytes>;
   constexpr int kM = Block::kWarpRows / 16, kN = Block::kWarpOut / 8;
   const Product& product = arguments.work.product;
   const ForwardSchedule& schedule = arguments.schedule;
 
-  // Neighbouring blocks share their input rows, and so find them in the L2 cache.
-  const int out_tiles = ceil_div(product.out, Block::kOut);
-  const int first_row = ptx::block() / out_tiles * Block::kRows;
-  const int first_out = ptx::block() % out_tiles * Block::kOut;
   const int lane = ptx::thread() % kWarp, warp = ptx::thread() / kWarp;
   const int warp_row = warp / Block::kOutWarps * Block::kWarpRows;
   const int warp_out = warp % Block::kOutWarps * Block::kWarpOut;
@@ -107,18 +112,19 @@ __global__ __launch_bounds__(ForwardBlock<kTile>::kThreads) void conv_forward_ke
 
   TileLoader<Layout, Block::kRows + kGroupTaps - 1, Block::kThreads> input;
   TileLoader<Layout, Block::kOut, Block::kThreads> filter;
-  filter.aim({.matrix = {}, .rows = product.out}, first_out);
+  filter.aim({.matrix = {}, .rows = product.out}, Block::first_out(product));
   StageCursor fetched;
-  const auto fetch = [&](int slot) {
+  const auto aim = [&] {
+    if (fetched.tap > 0 || fetched.slice > 0) return;
+    input.aim(arguments.work.x, Block::first_row(product) + fetched.group_tap - product.left);
+  };
+  const auto fetch = [&](int slot, bool wanted) {
     const int tap = fetched.group_tap + fetched.tap, slice_byte = fetched.slice * kStageBytes;
-    if (fetched.tap == 0) {
-      if (fetched.slice == 0) input.aim(arguments.work.x, first_row + tap - product.left);
-      input.copy(input_at(fetched), arguments.work.x.matrix.data, in_bytes, slice_byte, in_bytes,
-                 schedule.input_rows);
-    }
+    input.copy(input_at(fetched), wanted && fetched.tap == 0 ? schedule.input_rows : 0,
+               arguments.work.x.matrix.data, in_bytes, slice_byte, in_bytes);
     const int end_tap = tap + schedule.stage_taps;
-    filter.copy(filter_at(slot), arguments.work.filter, product.taps * in_bytes,
-                tap * in_bytes + slice_byte,
+    filter.copy(filter_at(slot), wanted ? Block::kOut : 0, arguments.work.filter,
+                product.taps * in_bytes, tap * in_bytes + slice_byte,
                 (end_tap < product.taps ? end_tap : product.taps) * in_bytes);
     fetched.advance(schedule);
   };
@@ -126,7 +132,8 @@ __global__ __launch_bounds__(ForwardBlock<kTile>::kThreads) void conv_forward_ke
   // ldmatrix hands out 32-bit words, and so serves TF32 fragments as well as bf16 ones.
   WarpTile<T, kM, kN> tile;
   StageCursor used;
-  const auto multiply = [&](int slot, int step) {
+  std::uint32_t a[4 * kM], b[2 * kN];
+  const auto load = [&](int slot, int step) {
     const int tap = step >> schedule.step_shift, slice_step = step - (tap << schedule.step_shift);
     const unsigned input_row =
         input_at(used) +
@@ -139,24 +146,23 @@ __global__ __launch_bounds__(ForwardBlock<kTile>::kThreads) void conv_forward_ke
     for (int m = 0; m < kM; ++m) input_rows[m] = input_row + m * 16 * kStageBytes;
     SEAMOON_UNROLL
     for (int n = 0; n < kN / 2; ++n) filter_rows[n] = filter_row + n * 16 * kStageBytes;
-    std::uint32_t a[4 * kM], b[2 * kN];
     ptx::load_matrices<false>(b, filter_rows);
     ptx::load_matrices<false>(a, input_rows);
-    tile.add_product(a, b);
     if (step == kStageSteps - 1) used.advance(schedule);
   };
-  run_pipeline<T, Block::kSlots>(schedule.stages, fetch, multiply);
+  run_pipeline<T, Block::kSlots>(schedule.stages, fetch, aim, load,
+                                 [&] { tile.add_product(a, b); });
 
   tile.each_pair([&](int row, int column, FloatPair pair) {
     ptx::store_shared(sum_offset<Block::kOut>(warp_row + row, warp_out + column), pair);
   });
   ptx::barrier();  // the sums are all there
-  finish_block<Block>(arguments.work, first_row, first_out);
+  finish_block<Block>(arguments.work);
 }
 
 template <class T, int kTile>
 void launch_forward(const ForwardProduct& work, const Tiling& tiling, const Stream& stream) {
-  const Grid grid{tiling.blocks, ForwardBlock<kTile>::kThreads, tiling.shared_bytes};
+  const Grid grid{tiling.blocks, ForwardBlock<T, kTile>::kThreads, tiling.shared_bytes};
   const ForwardArguments arguments{work, ForwardSchedule::of(work.product, kForwardTiles[kTile])};
   launch(conv_forward_kernel<T, kTile>, grid, stream, arguments);
 }

@@ -26,6 +26,52 @@ struct WeightArguments {
   int split_rows;
 };
 
+// Where a block's tile starts, and its warp's part within that.
+template <class Block>
+struct Place {
+  int first_in, first_tap, first_out, split;
+  int warp_out = ptx::thread() / kWarp % Block::kOutWarps * Block::kWarpOut;
+  int warp_in = ptx::thread() / kWarp / Block::kOutWarps % Block::kInWarps * Block::kWarpIn;
+  int warp_tap = ptx::thread() / kWarp / (Block::kOutWarps * Block::kInWarps);
+
+  __device__ __forceinline__ explicit Place(const Product& product) : split(ptx::block()) {
+    const auto take_digit = [&](int size, int tile) {
+      const int tiles = ceil_div(size, tile), digit = split % tiles;
+      split /= tiles;
+      return digit * tile;
+    };
+    first_in = take_digit(product.in, Block::kIn);
+    first_tap = take_digit(product.taps, Block::kTaps);
+    first_out = take_digit(product.out, Block::kOut);
+  }
+
+  [[nodiscard]] __device__ __forceinline__ bool sums_bias() const {
+    return first_in + warp_in == 0 && first_tap + warp_tap == 0;
+  }
+};
+
+template <class Block, class Weights, class Biases>
+__device__ __forceinline__ void store_share(const WeightArguments& arguments,
+                                            const Weights& weights, const Biases& biases) {
+  const Product& product = arguments.product;
+  const Place<Block> place(product);
+  const int out = place.first_out + place.warp_out, in = place.first_in + place.warp_in;
+  const int tap = place.first_tap + place.warp_tap, share_out = place.split * product.out + out;
+  if (tap >= product.taps) return;
+  const std::int64_t corner = (std::int64_t{share_out} * product.taps + tap) * product.in + in;
+  weights.each_pair([&](int row, int column, FloatPair pair) {
+    float* to = reinterpret_cast<float*>(arguments.partial.weights.data) + corner +
+                std::int64_t{row} * (product.taps * product.in) + column;
+    if (row < product.out - out && column < product.in - in)
+      *reinterpret_cast<FloatPair*>(to) = pair;
+  });
+  if (!place.sums_bias()) return;
+  biases.each_pair([&](int row, int column, FloatPair pair) {
+    if (row < product.out - out && column == 0)
+      arguments.partial.biases[share_out + row] = pair.first;
+  });
+}
+
 // Eight channels are read at a time: one piece of bf16, or two of fp32.
 template <class T, int kChannels>
 using ChannelRows = SwizzledRows<kChannels * sizeof(T), sizeof(T) / 2>;
@@ -61,7 +107,7 @@ __device__ __forceinline__ void load_transposed(std::uint32_t (&to)[kRegisters],
 
 // Each slot of shared memory holds dy as [stage rows, kOut], then x as [stage rows + halo, kIn].
 template <class T, int kTile>
-__global__ __launch_bounds__(WeightBlock<kTile>::kThreads) void conv_weight_gradient_kernel(
+__global__ __launch_bounds__(WeightBlock<kTile>::kThreads, 1) void conv_weight_gradient_kernel(
     const __grid_constant__ WeightArguments arguments) {
   using Block = WeightBlock<kTile>;
   using DyLayout = ChannelRows<T, Block::kOut>;
@@ -71,66 +117,45 @@ __global__ __launch_bounds__(WeightBlock<kTile>::kThreads) void conv_weight_grad
   constexpr int kSlotBytes = kDyBytes + kXRows * XLayout::kRowBytes;
   const Product& product = arguments.product;
 
-  const int in_tiles = ceil_div(product.in, Block::kIn);
-  const int tap_tiles = ceil_div(product.taps, Block::kTaps);
-  const int out_tiles = ceil_div(product.out, Block::kOut);
-  const int first_in = ptx::block() % in_tiles * Block::kIn;
-  const int first_tap = ptx::block() / in_tiles % tap_tiles * Block::kTaps;
-  const int first_out = ptx::block() / (in_tiles * tap_tiles) % out_tiles * Block::kOut;
-  const int split = ptx::block() / (in_tiles * tap_tiles * out_tiles);
-  const int warp = ptx::thread() / kWarp;
-  const int warp_out = warp % Block::kOutWarps * Block::kWarpOut;
-  const int warp_in = warp / Block::kOutWarps % Block::kInWarps * Block::kWarpIn;
-  const int warp_tap = warp / (Block::kOutWarps * Block::kInWarps);
-
-  int next_row = split * arguments.split_rows;
+  const Place<Block> place(product);
+  int next_row = place.split * arguments.split_rows;
   const int rows_left = product.rows - next_row;
   const int rows = rows_left < arguments.split_rows ? rows_left : arguments.split_rows;
   TileLoader<DyLayout, kRows, Block::kThreads> dy;
   TileLoader<XLayout, kXRows, Block::kThreads> x;
-  x.aim(arguments.x, next_row + first_tap - product.left);
-  const auto fetch = [&](int slot) {
-    const int out_bytes = product.out * kSize, in_bytes = product.in * kSize;
+  const auto aim = [&] {
     dy.aim({.matrix = {}, .rows = product.rows}, next_row);
-    dy.copy(slot * kSlotBytes, arguments.dy, out_bytes, first_out * kSize, out_bytes);
-    x.copy(slot * kSlotBytes + kDyBytes, arguments.x.matrix.data, in_bytes, first_in * kSize,
-           in_bytes);
+    x.aim(arguments.x, next_row + place.first_tap - product.left);
+  };
+  const auto fetch = [&](int slot, bool wanted) {
+    const int out_bytes = product.out * kSize, in_bytes = product.in * kSize;
+    dy.copy(slot * kSlotBytes, wanted ? kRows : 0, arguments.dy, out_bytes, place.first_out * kSize,
+            out_bytes);
+    x.copy(slot * kSlotBytes + kDyBytes, wanted ? kXRows : 0, arguments.x.matrix.data, in_bytes,
+           place.first_in * kSize, in_bytes);
     next_row += kRows;
-    x.aim(arguments.x, next_row + first_tap - product.left);
   };
 
   // The bias gradient is the product of dy with a column of ones.
-  const bool sums_bias = first_in + warp_in == 0 && first_tap + warp_tap == 0;
   const std::uint32_t one = std::is_same_v<T, bf16> ? 0x3F803F80U : 0x3F800000U;
   const std::uint32_t ones[] = {one, one};
   using Tile = WarpTile<T, Block::kWarpOut / 16, Block::kWarpIn / 8>;
   Tile weights;
   WarpTile<T, Block::kWarpOut / 16, 1> biases;
-  const auto multiply = [&](int slot, int step) {
+  typename Tile::Left a;
+  typename Tile::Right b;
+  const auto load = [&](int slot, int step) {
     const unsigned dy_tile = slot * kSlotBytes + step * kStepRows * DyLayout::kRowBytes;
     const unsigned x_tile = slot * kSlotBytes + kDyBytes + step * kStepRows * XLayout::kRowBytes;
-    typename Tile::Left a;
-    typename Tile::Right b;
-    load_transposed<T, DyLayout, true>(a, dy_tile, 0, warp_out);
-    load_transposed<T, XLayout, false>(b, x_tile, warp_tap, warp_in);
-    weights.add_product(a, b);
-    if (sums_bias) biases.add_product(a, ones);
+    load_transposed<T, DyLayout, true>(a, dy_tile, 0, place.warp_out);
+    load_transposed<T, XLayout, false>(b, x_tile, place.warp_tap, place.warp_in);
   };
-  run_pipeline<T, Block::kSlots>(ceil_div(rows, kRows), fetch, multiply);
-
-  const int tap = first_tap + warp_tap;
-  weights.each_pair([&](int row, int column, FloatPair pair) {
-    const int out = first_out + warp_out + row, in = first_in + warp_in + column;
-    if (out >= product.out || tap >= product.taps || in >= product.in) return;
-    const std::int64_t index = ((split * product.out + out) * product.taps + tap);
-    reinterpret_cast<FloatPair*>(arguments.partial.weights.data)[(index * product.in + in) / 2] =
-        pair;
-  });
-  biases.each_pair([&](int row, int column, FloatPair pair) {
-    const int out = first_out + warp_out + row;
-    if (!sums_bias || column > 0 || out >= product.out) return;
-    arguments.partial.biases[split * product.out + out] = pair.first;
-  });
+  const auto multiply = [&] {
+    weights.add_product(a, b);
+    if (place.sums_bias()) biases.add_product(a, ones);
+  };
+  run_pipeline<T, Block::kSlots>(ceil_div(rows, kRows), fetch, aim, load, multiply);
+  store_share<Block>(arguments, weights, biases);
 }
 
 template <class T, int kTile>

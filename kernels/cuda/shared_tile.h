@@ -36,17 +36,20 @@ class TileLoader {
       sources_[round] = source.find(first_row + row(round));
   }
 
-  // Starts to copy each row from `first_byte` on, with zeros from `end_byte` on.
-  __device__ __forceinline__ void copy(unsigned tile, const std::byte* data, int row_bytes,
-                                       int first_byte, int end_byte, int rows = kRows) const {
+  // Starts to copy the first `rows` rows, each from `first_byte` on, with zeros from `end_byte` on.
+  __device__ __forceinline__ void copy(unsigned tile, int rows, const std::byte* data,
+                                       int row_bytes, int first_byte, int end_byte) const {
     SEAMOON_UNROLL
-    for (int round = 0; round < kRounds; ++round) {
-      if (row(round) >= rows) break;
+    for (int span = 0; span < Layout::kPieces; span += Layout::kSpan) {
+      const int piece = span + ptx::thread() % Layout::kSpan;
+      const int byte = first_byte + piece * kPieceBytes;
       SEAMOON_UNROLL
-      for (int span = 0; span < Layout::kPieces; span += Layout::kSpan) {
-        const int piece = span + ptx::thread() % Layout::kSpan;
-        const int byte = first_byte + piece * kPieceBytes;
-        ptx::copy_async(tile + Layout::offset(row(round), piece),
+      for (int round = 0; round < kRounds; ++round) {
+        // Whole periods of the swizzle become constants in the instruction.
+        const int down = round * kRoundRows;
+        const unsigned to =
+            Layout::offset(row(0) + down % 8, piece) + down / 8 * 8 * Layout::kRowBytes;
+        ptx::copy_async(row(0) < rows - down, tile + to,
                         data + byte + std::int64_t{sources_[round]} * row_bytes,
                         sources_[round] >= 0 && byte < end_byte);
       }
@@ -57,39 +60,59 @@ class TileLoader {
   static constexpr int kRoundRows = kThreads / Layout::kSpan;
   static constexpr int kRounds = ceil_div(kRows, kRoundRows);
 
-  // The remainder changes nothing, but tells the compiler that whole rounds need no test.
   static __device__ __forceinline__ int row(int round) {
-    return round * kRoundRows + static_cast<unsigned>(ptx::thread()) / Layout::kSpan % kRoundRows;
+    return round * kRoundRows + ptx::thread() / Layout::kSpan;
   }
 
   int sources_[kRounds];
 };
 
-// Runs `stages` stages through a ring of kSlots buffers. fetch(slot) starts the next stage's
-// copies, and multiply(slot, step) does one step of the oldest. Afterwards the buffers are free.
-template <class T, int kSlots, class Fetch, class Multiply>
-__device__ __forceinline__ void run_pipeline(int stages, Fetch&& fetch, Multiply&& multiply) {
-  for (int stage = 0; stage < kSlots - 1; ++stage) {
-    if (stage < stages) fetch(stage);
+// Runs `stages` stages through a ring of kSlots buffers, which are free again afterwards.
+//   fetch(slot, wanted)  starts the next stage's copies, if wanted
+//   aim()                prepares for the fetch after that; only this may branch
+//   load(slot, step)     reads one step's fragments into registers
+//   multiply()           uses them
+template <class T, int kSlots, class Fetch, class Aim, class Load, class Multiply>
+__device__ __forceinline__ void run_pipeline(int stages, const Fetch& fetch, const Aim& aim,
+                                             const Load& load, const Multiply& multiply) {
+  // fp32 has no registers to spare for loading ahead or unrolling; nor, with three products in each
+  // step, much latency to hide.
+  constexpr bool kAhead = sizeof(T) == 2;
+  const auto start_stage = [&](int stage, int slot) {
+    fetch(slot, stage < stages);
     ptx::commit_copies();
+  };
+  const auto await_stage = [] {
+    ptx::wait_for_copies<kSlots - 2>();
+    ptx::barrier();  // the next stage has arrived for all, and all have read the one before
+  };
+  SEAMOON_UNROLL_BY(1)
+  for (int stage = 0; stage < kSlots - 1; ++stage) {
+    aim();
+    start_stage(stage, stage);
   }
+  aim();
+  await_stage();
+  if (kAhead) load(0, 0);
   int slot = 0, free_slot = kSlots - 1;
   for (int stage = 0; stage < stages; ++stage) {
-    ptx::wait_for_copies<kSlots - 2>();
-    ptx::barrier();  // this stage has arrived for all, and all have left the one before
-    // Unrolled, the three products of each fp32 step would run out of registers.
-    SEAMOON_UNROLL_BY(sizeof(T) == 2 ? kStageSteps : 1)
+    if (!kAhead) start_stage(stage + kSlots - 1, free_slot);
+    SEAMOON_UNROLL_BY(kAhead ? kStageSteps : 1)
     for (int step = 0; step < kStageSteps; ++step) {
-      multiply(slot, step);
-      if (step > 0) continue;
-      // The tensor cores work on the first step while the copies' addresses are computed.
-      if (stage + kSlots - 1 < stages) fetch(free_slot);
-      ptx::commit_copies();
+      if (!kAhead) load(slot, step);
+      // Moving on before the last step's product lets that hide the next stage's first loads.
+      if (step == kStageSteps - 1) {
+        await_stage();
+        free_slot = slot;
+        slot = slot + 1 == kSlots ? 0 : slot + 1;
+      }
+      multiply();
+      if (kAhead) load(slot, (step + 1) % kStageSteps);
+      if (kAhead && step == 0) start_stage(stage + kSlots - 1, free_slot);
     }
-    free_slot = slot;
-    slot = slot + 1 == kSlots ? 0 : slot + 1;
+    aim();
   }
-  ptx::barrier();  // all have left the last stage
+  ptx::barrier();  // all have made their last, unused load
 }
 
 }  // namespace seamoon::kernels::cuda::SEAMOON_TARGET

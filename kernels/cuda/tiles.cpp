@@ -30,10 +30,10 @@ Tiling forward_tiling(int index, const Product& product, const Card& card) {
   const int sums_bytes = tile.rows * tile.out * static_cast<int>(sizeof(float));
   const double loaded_rows =
       tile.out + 1.0 * schedule.input_rows * schedule.stage_taps / schedule.group_taps;
-  const double cycles =
-      schedule.stages * stage_cycles(tile.rows, tile.out, tile.row_warps, tile.out_warps,
-                                     loaded_rows * kStageBytes, product.dtype) +
-      sums_bytes / kGlobalBytesPerCycle;
+  const double cycles = schedule.stages * stage_cycles(tile.rows, tile.out, tile.row_warps,
+                                                       tile.out_warps_for(product.dtype),
+                                                       loaded_rows * kStageBytes, product.dtype) +
+                        sums_bytes / kGlobalBytesPerCycle;
   return {.tile = index,
           .name = tile.name,
           .blocks = blocks,

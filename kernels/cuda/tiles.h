@@ -58,6 +58,11 @@ struct ForwardTile {
   int rows, out;
   int row_warps, out_warps;
   int stages;
+
+  // fp32 needs registers for its split operands, and so shares a wide tile among more warps.
+  [[nodiscard]] constexpr int out_warps_for(DType dtype) const {
+    return dtype == DType::f32 && out >= 128 ? 2 * out_warps : out_warps;
+  }
 };
 
 // Tiles of 144 make the 18,000 rows of a usual batch one wave on the 132 SMs of an H100.
@@ -80,28 +85,11 @@ struct WeightTile {
 };
 
 inline constexpr auto kWeightTiles = std::to_array<WeightTile>({
-    {.name = "128x4x64",
-     .out = 128,
-     .taps = 4,
-     .in = 64,
-     .out_warps = 2,
-     .in_warps = 1,
-     .stages = 4},
-    {.name = "128x1x256",
-     .out = 128,
-     .taps = 1,
-     .in = 256,
-     .out_warps = 2,
-     .in_warps = 4,
-     .stages = 3},
-    {.name = "128x1x128",
-     .out = 128,
-     .taps = 1,
-     .in = 128,
-     .out_warps = 2,
-     .in_warps = 2,
-     .stages = 3},
-    {.name = "16x8x64", .out = 16, .taps = 8, .in = 64, .out_warps = 1, .in_warps = 1, .stages = 6},
+    // name, out, taps, in, out_warps, in_warps, stages
+    {"128x4x64", 128, 4, 64, 2, 1, 4},
+    {"128x1x256", 128, 1, 256, 2, 4, 3},
+    {"128x1x128", 128, 1, 128, 2, 4, 3},
+    {"16x8x64", 16, 8, 64, 1, 1, 6},
 });
 
 // The order in which the forward kernel sums: over groups of taps, slices of channels, and the

@@ -7,8 +7,8 @@ namespace seamoon::kernels {
 
 // The default changes nothing but the gap rows, which always become zero.
 struct Activation {
-  float slope = 1;                // for inputs up to zero
-  std::uint32_t drop_below = 0;   // a value is dropped if its 16 random bits are less than this
+  float slope = 1;               // for inputs up to zero
+  std::uint32_t drop_below = 0;  // a value is dropped if its 16 random bits are less than this
   float kept_scale = 1;
   std::uint64_t key = 0;
 
@@ -36,7 +36,8 @@ struct Activation {
     SEAMOON_UNROLL
     for (unsigned i = 0; i < Octet::kSize; ++i) {
       const bool dropped = ((bits.at[i / 2] >> (i % 2 * 16)) & 0xFFFFU) < drop_below;
-      x.at[i] = dropped ? 0 : of_kept(x.at[i]);
+      const float kept = of_kept(x.at[i]);  // computed in any case, which spares the GPU a branch
+      x.at[i] = dropped ? 0 : kept;
     }
     return x;
   }

@@ -193,7 +193,8 @@ std::byte* access_shared(unsigned offset, unsigned bytes, int line) {
 }
 
 // The destination is spoilt at once, and filled only when the copy is waited for.
-void copy_async(unsigned to, const std::byte* from, bool valid, int line) {
+void copy_async(bool wanted, unsigned to, const std::byte* from, bool valid, int line) {
+  if (!wanted) return;
   std::byte* destination = access_shared(to, kCopyBytes, line);
   if (valid && reinterpret_cast<std::uintptr_t>(from) % kCopyBytes != 0) {
     fault("copied from a misaligned address");

@@ -11,8 +11,18 @@
 
 namespace seamoon::kernels::cuda::ptx {
 
-__device__ __forceinline__ int thread() { return threadIdx.x; }
-__device__ __forceinline__ int block() { return blockIdx.x; }
+__device__ __forceinline__ int thread() {
+  __builtin_assume(threadIdx.x < 1024);  // which makes its divisions plain shifts
+  return threadIdx.x;
+}
+
+// Read afresh each time, so that what follows from it need not stay in registers across a loop.
+__device__ __forceinline__ int block() {
+  int index;
+  asm volatile("mov.u32 %0, %%ctaid.x;" : "=r"(index));
+  return index;
+}
+
 __device__ __forceinline__ void barrier() { __syncthreads(); }
 
 template <class T>
@@ -39,11 +49,15 @@ __device__ __forceinline__ void store_shared(unsigned offset, const T& value) {
   *reinterpret_cast<T*>(shared_memory() + offset) = value;
 }
 
-// Starts to copy 16 bytes to shared memory. Unless `valid`, it reads nothing and writes zeros.
-__device__ __forceinline__ void copy_async(unsigned to, const std::byte* from, bool valid) {
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
-               "l"(__cvta_generic_to_global(from)), "r"(valid ? 16 : 0)
-               : "memory");
+// If `wanted`, starts to copy 16 bytes to shared memory. Unless `valid`, it reads nothing and
+// writes zeros. Neither test is a branch, so the compiler can mix copies in with arithmetic.
+__device__ __forceinline__ void copy_async(bool wanted, unsigned to, const std::byte* from,
+                                           bool valid) {
+  asm volatile(
+      "{ .reg .pred wanted, zeros; setp.ne.b32 wanted, %2, 0; setp.eq.b32 zeros, %3, 0;"
+      "  @wanted cp.async.cg.shared.global [%0], [%1], 16, zeros; }" ::"r"(shared_address(to)),
+      "l"(__cvta_generic_to_global(from)), "r"(int{wanted}), "r"(int{valid})
+      : "memory");
 }
 
 // Closes this thread's current group of copies.

@@ -49,7 +49,8 @@ std::byte* shared_memory();
 void join_warp(Instruction instruction, const Operands& operands);
 // Checks an access. The lanes' accesses from one line of source are one instruction's.
 std::byte* access_shared(unsigned offset, unsigned bytes, int line);
-void copy_async(unsigned to, const std::byte* from, bool valid, int line = __builtin_LINE());
+void copy_async(bool wanted, unsigned to, const std::byte* from, bool valid,
+                int line = __builtin_LINE());
 void commit_copies();
 void finish_copies(int pending_groups);
 
