@@ -9,7 +9,7 @@ namespace {
 // The cost model, in rough cycles of one SM. It only has to rank the tiles.
 constexpr double kMmaCycles = 6.5;  // on one of the SM's four tensor cores
 constexpr double kSharedBytesPerCycle = 128;
-constexpr double kGlobalBytesPerCycle = 32;
+constexpr double kGlobalBytesPerCycle = 20;  // its share of the L2 cache's bandwidth
 constexpr double kBarrierCycles = 100;
 
 // A stage of an m x n block tile takes as long as the busiest of the SM's three pipes.

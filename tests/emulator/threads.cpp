@@ -10,6 +10,7 @@
 #include <numeric>
 #include <random>
 #include <set>
+#include <utility>
 #include <vector>
 
 #include "kernels/error.h"
@@ -44,6 +45,7 @@ struct Thread {
   int index = 0;
   State state = State::running;
   context::fcontext_t fiber = nullptr;
+  Thread* next = nullptr;  // the lane that runs after it; null for the scheduler
   ptx::Instruction instruction = nullptr;
   int committed_groups = 0;
   std::vector<PendingCopy> copies;
@@ -63,19 +65,30 @@ struct Block {
 
 Block running;
 
+// Whoever is resumed stores the context of the one who left.
+void arrive(context::transfer_t from) { *static_cast<context::fcontext_t*>(from.data) = from.fctx; }
+
+void switch_to(Thread* thread, context::fcontext_t& leaving) {
+  running.current = thread;
+  arrive(context::jump_fcontext(thread ? thread->fiber : running.scheduler,
+                                static_cast<void*>(&leaving)));
+}
+
 void yield(State state) {
-  running.current->state = state;
-  running.scheduler = context::jump_fcontext(running.scheduler, nullptr).fctx;
+  Thread& self = *running.current;
+  self.state = state;
+  switch_to(self.next, self.fiber);
 }
 
 // Never comes back.
 void fault(const std::string& what) {
   running.fault = fmt::format("thread {} of block {} {}", ptx::thread(), ptx::block(), what);
+  running.current->next = nullptr;
   yield(State::finished);
 }
 
 void thread_main(context::transfer_t from) {
-  running.scheduler = from.fctx;
+  arrive(from);
   (*running.kernel)();
   yield(State::finished);
 }
@@ -104,15 +117,15 @@ void count_conflicts(std::span<Thread> warp) {
 
 // Until every lane is at a barrier or has finished.
 void run_warp(std::span<Thread> warp, unsigned lane_order) {
-  while (true) {
-    for (unsigned i = 0; i < kLanes; ++i) {
-      if ((i ^ lane_order) >= warp.size()) continue;
-      Thread& thread = warp[i ^ lane_order];
-      if (thread.state == State::finished) continue;
-      running.current = &thread;
-      thread.fiber = context::jump_fcontext(thread.fiber, nullptr).fctx;
-      if (!running.fault.empty()) return;
-    }
+  Thread* first = nullptr;
+  for (unsigned i = 0; i < kLanes; ++i) {
+    const unsigned lane = i ^ lane_order;
+    if (lane >= warp.size() || warp[lane].state == State::finished) continue;
+    warp[lane].next = std::exchange(first, &warp[lane]);
+  }
+  while (first) {
+    switch_to(first, running.scheduler);
+    if (!running.fault.empty()) return;
     if (running.log_accesses) count_conflicts(warp);
     if (std::ranges::count(warp, State::at_instruction, &Thread::state) == 0) return;
     const auto joined = [&](const Thread& thread) {
