@@ -90,13 +90,15 @@ void run(const Flags& flags) {
   if (tuning) settings.rows = {2500, 4000, 6000, 9000, 13000, 18000, 24000, 32000, 44000, 64000};
   if (!flags.rows.empty()) settings.rows = flags.rows;
 
-  const double bytes_peak = peak_bytes(settings);
+  Settings brief = settings;
+  brief.seconds = std::min(settings.seconds, 0.2);
+  const double bytes_peak = peak_bytes(brief);
   nlohmann::json report{{"device", settings.device.info().name},
                         {"peaks", {{"bytes_per_second", bytes_peak}}}};
   kernels::cuda::Tuning table;
   for (const std::string& precision : flags.precisions) {
-    settings.precision = precision == "bf16" ? DType::bf16 : DType::f32;
-    const double flops_peak = report["peaks"]["flops"][precision] = peak_flops(settings);
+    brief.precision = settings.precision = precision == "bf16" ? DType::bf16 : DType::f32;
+    const double flops_peak = report["peaks"]["flops"][precision] = peak_flops(brief);
     fmt::print(
         "\n{} in {}. Measured peaks: {:.3f} TFLOP/s, {:.0f} GB/s\n{:54} {:>9} {:>6} {:>8} {:>7} "
         "{:>5}\n",

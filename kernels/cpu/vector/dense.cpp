@@ -52,13 +52,15 @@ class Dense final : public Method {
   void run(const Source& x, const float* filter, const Ending& ending, std::byte* scratch,
            int threads) const override {
     const std::size_t own = scratch_bytes_per_thread();
-    parallel_for(threads, ceil_div(shape_.rows, kTileRows), [&](std::int64_t index, int thread) {
+    // Equal tiles, in whole register blocks.
+    const std::vector<Range> tiles = ending.cut_sequences(
+        [](int length) { return round_up(ceil_div(length, ceil_div(length, kTileRows)), 6); });
+    parallel_for(threads, std::ssize(tiles), [&](std::int64_t index, int thread) {
       Carver carver(scratch + thread * own);
       const Buffers buffers = carve(carver);
-      const int first = static_cast<int>(index) * kTileRows;
-      const Range tile{first, std::min(kTileRows, shape_.rows - first)};
+      const Range tile = tiles[index];
       x.stage(buffers.staged, stride_, shape_.word_type(),
-              {first - shape_.left, tile.count + shape_.taps - 1}, {0, padded(shape_.in)});
+              {tile.first - shape_.left, tile.count + shape_.taps - 1}, {0, padded(shape_.in)});
       multiply({.rows = tile.count,
                 .columns = panels_.columns,
                 .depth = panels_.depth,
@@ -69,7 +71,8 @@ class Dense final : public Method {
                 .b_step = panels_.width(),
                 .b_panel = panels_.panel_words(),
                 .c = buffers.sums,
-                .c_row = panels_.columns},
+                .c_row = panels_.columns,
+                .upcoming = x.memory_of(tiles[std::min(index + threads, std::ssize(tiles) - 1)])},
                shape_.pairs);
       ending.select(buffers.masks, tile);
       ending.finish(buffers.sums, buffers.masks, tile);
@@ -77,7 +80,7 @@ class Dense final : public Method {
   }
 
  private:
-  const int kTileRows = knob("DT", 96);
+  static constexpr int kTileRows = 120;
 
   struct Buffers {
     float *staged, *sums;

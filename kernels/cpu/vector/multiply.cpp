@@ -4,16 +4,19 @@ HWY_BEFORE_NAMESPACE();
 namespace seamoon::kernels::cpu::SEAMOON_ISA {
 namespace {
 
+constexpr int kLine = 64;  // bytes of a cache line
 constexpr int kMostVectors = kRegisters / 8;
 // The part of b that is used for all rows in turn stays in the first-level cache.
 constexpr int kCachedWords = 6 * 1024;
 
 // Leaves a register for each vector of b, and one for a.
-constexpr int rows_for(int vectors) { return std::min((kRegisters - 1) / vectors - 1, 8); }
+constexpr int rows_for(int vectors) {
+  return std::min((kRegisters - 1) / vectors - 1, vectors == 1 ? 12 : 8);
+}
 
 template <class Words, int kRows, int kVectors>
 HWY_NOINLINE void multiply_block(const Product& p, const float* a, const float* b, float* c,
-                                 int depth, bool accumulate, const float* next_b) {
+                                 int depth, bool accumulate, const std::byte* fetch) {
   Vector sums[kRows][kVectors];
   SEAMOON_IN_REGISTERS
   for (int i = 0; i < kRows * kVectors; ++i) sums[i / kVectors][i % kVectors] = hn::Zero(kFloat);
@@ -21,8 +24,8 @@ HWY_NOINLINE void multiply_block(const Product& p, const float* a, const float* 
   SEAMOON_IN_REGISTERS
   for (int i = 0; i < kRows * kVectors; ++i)
     __builtin_prefetch(c + i / kVectors * c_row + i % kVectors * kLanes);
-  for (int k = 0; k < depth; ++k, a += a_step, b += b_step, next_b += kLanes) {
-    __builtin_prefetch(next_b, 0, 2);
+  for (int k = 0; k < depth; ++k, a += a_step, b += b_step, fetch += kLine) {
+    __builtin_prefetch(fetch, 0, 2);
     Vector right[kVectors];
     SEAMOON_IN_REGISTERS
     for (int v = 0; v < kVectors; ++v) right[v] = hn::LoadU(kFloat, b + v * kLanes);
@@ -43,19 +46,26 @@ HWY_NOINLINE void multiply_block(const Product& p, const float* a, const float* 
 }
 
 template <class Words, int kVectors>
-void multiply_strip(const Product& p, int column) {
+void multiply_strip(const Product& p, int column, std::span<const std::byte>& upcoming) {
   constexpr int kRows = rows_for(kVectors);
   const int most_depth = ceil_div(p.depth, ceil_div(p.depth, kCachedWords / (kVectors * kLanes)));
   const float* b = p.b + column / kPanel * p.b_panel + column % kPanel;
   for (int k = 0; k < p.depth; k += most_depth) {
     const int depth = std::min(most_depth, p.depth - k);
-    // While this part of b is in use, the blocks fetch the next one, a share each.
-    const float* next_b = b + (k + depth) * p.b_step;
+    // Each block fetches a line a step: the first ones the next part of b, and a few of the others
+    // what is upcoming.
+    constexpr int kBlocksForB = ceil_div(kVectors * kLanes * 4, kLine);
+    const auto* next_b = reinterpret_cast<const std::byte*>(b + (k + depth) * p.b_step);
     for (int row = 0, block = 0; row < p.rows; row += kRows, ++block) {
+      const std::byte* fetch = next_b + std::min(block, kBlocksForB - 1) * depth * kLine;
+      if (block % 5 == 4 && !upcoming.empty()) {
+        fetch = upcoming.data();
+        upcoming = upcoming.subspan(std::min<std::size_t>(upcoming.size(), depth * kLine));
+      }
       with_constant<kRows>(p.rows - row, [&](auto rows) {
-        multiply_block<Words, rows, kVectors>(
-            p, p.a + row * p.a_row + k * p.a_step, b + k * p.b_step, p.c + row * p.c_row + column,
-            depth, p.accumulate || k > 0, next_b + block % kVectors * depth * kLanes);
+        multiply_block<Words, rows, kVectors>(p, p.a + row * p.a_row + k * p.a_step,
+                                              b + k * p.b_step, p.c + row * p.c_row + column, depth,
+                                              p.accumulate || k > 0, fetch);
       });
     }
   }
@@ -64,10 +74,11 @@ void multiply_strip(const Product& p, int column) {
 }  // namespace
 
 void multiply(const Product& product, bool pairs) {
+  std::span<const std::byte> upcoming = product.upcoming;
   with_words(pairs, [&]<class Words>(Words) {
     for (int column = 0; column < product.columns; column += kMostVectors * kLanes) {
       with_constant<kMostVectors>((product.columns - column) / kLanes, [&](auto vectors) {
-        multiply_strip<Words, vectors>(product, column);
+        multiply_strip<Words, vectors>(product, column, upcoming);
       });
     }
   });

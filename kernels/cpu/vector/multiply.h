@@ -1,6 +1,8 @@
 // The dense matrix product, on operands that are already in the cache.
 #pragma once
 
+#include <span>
+
 #include "kernels/cpu/vector/simd.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -20,6 +22,8 @@ struct Product {
   float* c;
   std::int64_t c_row;
   bool accumulate = false;
+  // Memory that the caller will need next, to be fetched while the product runs.
+  std::span<const std::byte> upcoming{};
 };
 
 void multiply(const Product& product, bool pairs);

@@ -1,7 +1,7 @@
 // The method for long filters: blocks of rows are multiplied in the frequency domain, where a
 // convolution has no taps. Transforms are matrix products too, so any block size works.
 
-#include <cmath>
+#include <complex>
 #include <numbers>
 #include <vector>
 
@@ -12,72 +12,89 @@ HWY_BEFORE_NAMESPACE();
 namespace seamoon::kernels::cpu::SEAMOON_ISA {
 namespace {
 
-// A block of `size` rows gives size - taps + 1 results:
-//   y = to_rows * ((of_filter * w) . (of_rows * x))
-// Each complex frequency takes three real products (Gauss's trick), and the two real ones take one.
+// A block of `size` rows gives size - taps + 1 results, through one real product for each plane:
+//   y = to_rows * ((of_filter * w) . (planes of x))
+// With x's spectrum a + ib, the planes are a, b and a + b, since three real products make a complex
+// one (Gauss's trick). The first and the last frequency are real, and have only a.
 struct Transform {
   Transform(int block, int taps)
-      : size(block), results(block - taps + 1), products(block / 2 * 3 - 1) {}
-
-  int size, results, products;
-
-  // Each is [products, n], from the cosine and sine of a frequency's angle at n.
-  [[nodiscard]] std::vector<float> of_rows() const {
-    return tabulate(size, [](int part, double c, double s) {
-      return part == 0 ? c - s : part == 1 ? c : -s;
-    });
+      : size(block), results(block - taps + 1), half(block / 2), planes(3 * half - 1) {
+    for (int n = 0; n < size; ++n)
+      circle_.push_back(std::polar(1.0, 2 * std::numbers::pi * n / size));
   }
+
+  int size, results, half, planes;
+
+  // The first plane of each kind. Those of a are for frequencies 0 to half, the others from 1.
+  [[nodiscard]] int first_b() const { return half + 1; }
+  [[nodiscard]] int first_sum() const { return 2 * half; }
+
+  // [half + 1, half + 1], to be applied to x[n] + x[size - n]
+  [[nodiscard]] std::vector<float> to_a() const {
+    return tabulate(0, first_b(), half + 1, [](Kind, double c, double) { return c; });
+  }
+  // [half - 1, half], to be applied to x[n] - x[size - n]
+  [[nodiscard]] std::vector<float> to_b() const {
+    return tabulate(first_b(), first_sum(), half, [](Kind, double, double s) { return -s; });
+  }
+  // [planes, taps]
   [[nodiscard]] std::vector<float> of_filter() const {
-    return tabulate(size - results + 1, [](int part, double c, double s) {
-      return part == 0 ? c : part == 1 ? s - c : c + s;
+    return tabulate(0, planes, size - results + 1, [](Kind kind, double c, double s) {
+      return kind == Kind::a ? s - c : kind == Kind::b ? c + s : c;
     });
   }
+  // [planes, results]. A complex frequency also stands for its mirror image.
   [[nodiscard]] std::vector<float> to_rows() const {
-    std::vector<float> table = tabulate(results, [&](int part, double c, double s) {
-      return (part == 0 ? c - s : part == 1 ? -s : -c) * 2 / size;
+    return tabulate(0, planes, results, [&](Kind kind, double c, double s) {
+      return (kind == Kind::real ? c / 2
+              : kind == Kind::a  ? -s
+              : kind == Kind::b  ? -c
+                                 : c - s) *
+             2 / size;
     });
-    // The real frequencies have no mirror image to count twice.
-    for (int n = 0; n < results; ++n) {
-      table[n] /= 2;
-      table[(products - 1) * results + n] /= 2;
-    }
-    return table;
-  }
-
-  // Multiply-adds per result row.
-  [[nodiscard]] double cost(double in, double out) const {
-    return products * (in * out + size * in + results * out) / results;
   }
 
  private:
+  enum class Kind : std::uint8_t { real, a, b, sum };
+
+  // entry(kind, cosine, sine) of each plane's frequency, at each n below `count`.
   template <class Entry>
-  [[nodiscard]] std::vector<float> tabulate(int count, Entry entry) const {
-    std::vector<std::pair<double, double>> circle(size);
-    for (int n = 0; n < size; ++n) {
-      const double angle = 2 * std::numbers::pi * n / size;
-      circle[n] = {std::cos(angle), std::sin(angle)};
-    }
+  [[nodiscard]] std::vector<float> tabulate(int first, int end, int count, Entry entry) const {
     std::vector<float> table;
-    for (int product = 0; product < products; ++product) {
-      const int frequency = (product + 2) / 3, part = product == 0 ? 0 : (product - 1) % 3;
+    for (int plane = first; plane < end; ++plane) {
+      Kind kind = plane < first_b() ? Kind::a : plane < first_sum() ? Kind::b : Kind::sum;
+      const int frequency =
+          kind == Kind::a ? plane : plane + 1 - (kind == Kind::b ? first_b() : first_sum());
+      if (frequency % half == 0) kind = Kind::real;
       for (int n = 0; n < count; ++n) {
-        const auto [cosine, sine] = circle[frequency * n % size];
-        table.push_back(static_cast<float>(entry(part, cosine, sine)));
+        const std::complex<double> turn = circle_[frequency * n % size];
+        table.push_back(static_cast<float>(entry(kind, turn.real(), turn.imag())));
       }
     }
     return table;
   }
+
+  std::vector<std::complex<double>> circle_;
 };
+
+// Multiply-adds per result row, with what is wasted in the last block of a typical sequence.
+double cost(const PassShape& shape, int size) {
+  const double in = padded(shape.in), out = padded(shape.out), results = size - shape.taps + 1;
+  const double per_block = 1.5 * size * (in * out + results * out) + (0.5 * size + 6) * size * in;
+  return per_block / results * (1 + results / 500);
+}
 
 class OverlapSave final : public Method {
  public:
-  OverlapSave(const PassShape& shape, const Transform& transform)
-      : shape_(shape), transform_(transform), panels_{padded(shape.in), padded(shape.out)} {}
+  OverlapSave(const PassShape& shape, int block)
+      : shape_(shape),
+        transform_(block, shape.taps),
+        panels_{padded(shape.in), padded(shape.out)} {}
 
   [[nodiscard]] int layout() const override { return 2; }
-  // [products] of panels
+  // [planes] of panels
   [[nodiscard]] std::size_t filter_bytes() const override {
-    return transform_.products * panels_.words() * sizeof(float);
+    return transform_.planes * panels_.words() * sizeof(float);
   }
   [[nodiscard]] std::size_t scratch_bytes_per_thread() const override {
     Carver sizes;
@@ -105,7 +122,7 @@ class OverlapSave final : public Method {
                        }
                      }
                    }
-                   multiply({.rows = transform_.products,
+                   multiply({.rows = transform_.planes,
                              .columns = columns,
                              .depth = taps,
                              .a = of_filter.data(),
@@ -121,8 +138,11 @@ class OverlapSave final : public Method {
 
   void run(const Source& x, const float* filter, const Ending& ending, std::byte* scratch,
            int threads) const override {
-    const std::vector<Range> blocks = cut_into_blocks(ending);
-    const Tables tables{transform_.of_rows(), transform_.to_rows()};
+    // Blocks start at each sequence's first row and see nothing past its last, because rounding
+    // errors spread over a whole block.
+    const std::vector<Range> blocks =
+        ending.cut_sequences([&](int /*length*/) { return transform_.results; });
+    const Tables tables{transform_.to_a(), transform_.to_b(), transform_.to_rows()};
     const std::size_t own = scratch_bytes_per_thread();
     // Equal shares for all threads, in whole register blocks.
     const auto count = static_cast<int>(blocks.size());
@@ -139,15 +159,15 @@ class OverlapSave final : public Method {
 
  private:
   // The blocks that share one pass over the filter.
-  const int kMostBlocks = knob("OB", 24);
+  static constexpr int kMostBlocks = 24;
 
   struct Tables {
-    std::vector<float> of_rows, to_rows;
+    std::vector<float> to_a, to_b, to_rows;
   };
   struct Buffers {
     float* staged;   // [size, in]
-    float* inputs;   // [products, blocks, in]
-    float* outputs;  // [blocks, products, out]
+    float* inputs;   // [planes, blocks, in]
+    float* outputs;  // [blocks, planes, out]
     float* sums;     // [results, out]
     Masks masks;
   };
@@ -156,54 +176,71 @@ class OverlapSave final : public Method {
   [[nodiscard]] std::int64_t staged_row() const { return panels_.depth + 16; }
   [[nodiscard]] std::int64_t input_plane() const { return kMostBlocks * staged_row() + 16; }
   [[nodiscard]] std::int64_t output_plane() const {
-    return transform_.products * panels_.columns + 16;
+    return transform_.planes * panels_.columns + 16;
   }
 
   Buffers carve(Carver& scratch) const {
     return {scratch.take<float>(transform_.size * staged_row()),
-            scratch.take<float>(transform_.products * input_plane()),
+            scratch.take<float>(transform_.planes * input_plane()),
             scratch.take<float>(kMostBlocks * output_plane()),
             scratch.take<float>(transform_.results * panels_.columns),
             Masks(scratch, transform_.results, panels_.columns)};
   }
 
-  // Blocks start at each sequence's first row and see nothing past its last, because rounding
-  // errors spread over a whole block. Also zeroes the gaps, which no block covers.
-  [[nodiscard]] std::vector<Range> cut_into_blocks(const Ending& ending) const {
-    std::vector<Range> blocks;
-    int row = 0;
-    for (int slot = 0; slot < ending.rows.header->sequences; ++slot) {
-      const Sequence& sequence = ending.rows.sequences[slot];
-      std::fill(ending.out.row(row), ending.out.row(sequence.first_row), std::byte{});
-      row = sequence.first_row + sequence.length;
-      for (int first = sequence.first_row; first < row; first += transform_.results) {
-        blocks.push_back({first, std::min(transform_.results, row - first)});
+  // Cosines are even and sines odd about the middle of a block, so folding it halves the work. The
+  // sums end up in rows 0 to half, and the differences in rows size - 1 down to half + 1.
+  void transform(const Source& x, Range block, const Tables& tables, float* staged,
+                 float* planes) const {
+    const int in = panels_.depth, size = transform_.size, half = transform_.half;
+    const int rows = block.count + shape_.taps - 1;
+    const std::int64_t stride = staged_row(), plane = input_plane();
+    x.stage(staged, stride, DType::f32, {block.first - shape_.left, rows}, {0, in});
+    std::fill(staged + rows * stride, staged + size * stride, 0.0F);
+    for (int n = 1; n < half; ++n) {
+      float *low = staged + n * stride, *high = staged + (size - n) * stride;
+      for (int c = 0; c < in; c += kLanes) {
+        const Vector first = hn::LoadU(kFloat, low + c), second = hn::LoadU(kFloat, high + c);
+        hn::StoreU(first + second, kFloat, low + c);
+        hn::StoreU(first - second, kFloat, high + c);
       }
     }
-    std::fill(ending.out.row(row), ending.out.row(shape_.rows), std::byte{});
-    return blocks;
+    float *b = planes + transform_.first_b() * plane,
+          *sum = planes + transform_.first_sum() * plane;
+    multiply({.rows = half + 1,
+              .columns = in,
+              .depth = half + 1,
+              .a = tables.to_a.data(),
+              .a_row = half + 1,
+              .a_step = 1,
+              .b = staged,
+              .b_step = stride,
+              .c = planes,
+              .c_row = plane},
+             false);
+    multiply({.rows = half - 1,
+              .columns = in,
+              .depth = half - 1,
+              .a = tables.to_b.data() + 1,
+              .a_row = half,
+              .a_step = 1,
+              .b = staged + (size - 1) * stride,
+              .b_step = -stride,
+              .c = b,
+              .c_row = plane},
+             false);
+    for (const float* a = planes + plane; a < planes + half * plane;
+         a += plane, b += plane, sum += plane) {
+      for (int c = 0; c < in; c += kLanes)
+        hn::StoreU(hn::LoadU(kFloat, a + c) + hn::LoadU(kFloat, b + c), kFloat, sum + c);
+    }
   }
 
   void convolve(const Source& x, const float* filter, const Ending& ending, const Tables& tables,
                 const Buffers& buffers, const Range* blocks, int count) const {
-    const int in = panels_.depth, out = panels_.columns, products = transform_.products;
-    for (int b = 0; b < count; ++b) {
-      const int rows = blocks[b].count + shape_.taps - 1;
-      x.stage(buffers.staged, staged_row(), DType::f32, {blocks[b].first - shape_.left, rows},
-              {0, in});
-      multiply({.rows = products,
-                .columns = in,
-                .depth = rows,
-                .a = tables.of_rows.data(),
-                .a_row = transform_.size,
-                .a_step = 1,
-                .b = buffers.staged,
-                .b_step = staged_row(),
-                .c = buffers.inputs + b * staged_row(),
-                .c_row = input_plane()},
-               false);
-    }
-    for (int p = 0; p < products; ++p) {
+    const int in = panels_.depth, out = panels_.columns, planes = transform_.planes;
+    for (int b = 0; b < count; ++b)
+      transform(x, blocks[b], tables, buffers.staged, buffers.inputs + b * staged_row());
+    for (int p = 0; p < planes; ++p) {
       multiply({.rows = count,
                 .columns = out,
                 .depth = in,
@@ -220,7 +257,7 @@ class OverlapSave final : public Method {
     for (int b = 0; b < count; ++b) {
       multiply({.rows = blocks[b].count,
                 .columns = out,
-                .depth = products,
+                .depth = planes,
                 .a = tables.to_rows.data(),
                 .a_row = 1,
                 .a_step = transform_.results,
@@ -242,17 +279,16 @@ class OverlapSave final : public Method {
 }  // namespace
 
 std::unique_ptr<Method> overlap_save_method(const PassShape& shape) {
-  // Larger blocks would waste too much at the end of each sequence.
-  const int kLargestBlock = knob("ON", 96), kFewestRows = 1000;
-  const double in = padded(shape.in), out = padded(shape.out);
+  // Larger blocks no longer fit the caches.
+  constexpr int kLargestBlock = 96, kFewestRows = 1000;
   // Below kFewestRows, transforming the filter costs more than it saves.
   if (shape.rows < kFewestRows || shape.taps > kLargestBlock / 2) return nullptr;
-  const auto cost = [&](const Transform& t) { return t.cost(in, out) * (1 + t.results / 500.0); };
-  Transform best(round_up(shape.taps + 1, 8), shape.taps);
-  for (int size = best.size; size <= kLargestBlock; size += 8) {
-    if (cost({size, shape.taps}) < cost(best)) best = {size, shape.taps};
+  int best = round_up(shape.taps + 1, 8);
+  for (int size = best; size <= kLargestBlock; size += 8) {
+    if (cost(shape, size) < cost(shape, best)) best = size;
   }
-  if (1.3 * cost(best) > shape.taps * in * out / shape.per_word()) return nullptr;
+  const double dense = static_cast<double>(shape.taps) * shape.in_words() * padded(shape.out);
+  if (1.3 * cost(shape, best) > dense) return nullptr;
   return std::make_unique<OverlapSave>(shape, best);
 }
 

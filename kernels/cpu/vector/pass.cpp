@@ -1,12 +1,20 @@
 #include "kernels/cpu/vector/pass.h"
-#include <cstdlib>
 
 HWY_BEFORE_NAMESPACE();
 namespace seamoon::kernels::cpu::SEAMOON_ISA {
 
-int knob(const char* name, int value) {
-  const char* v = std::getenv(name);
-  return v ? std::atoi(v) : value;
+std::vector<Range> Ending::cut_sequences(const std::function<int(int)>& tile_rows) const {
+  std::vector<Range> tiles;
+  int end = 0;
+  for (const Sequence& sequence : std::span(rows.sequences, rows.header->sequences)) {
+    std::fill(out.row(end), out.row(sequence.first_row), std::byte{});
+    end = sequence.first_row + sequence.length;
+    const int count = tile_rows(sequence.length);
+    for (int first = sequence.first_row; first < end; first += count)
+      tiles.push_back({first, std::min(count, end - first)});
+  }
+  std::fill(out.row(end), out.row(rows.count), std::byte{});
+  return tiles;
 }
 
 void Ending::select(const Masks& masks, Range tile) const {
@@ -47,14 +55,12 @@ void Ending::finish(const float* sums, const Masks& masks, Range tile) const {
 // Each survivor reads a window of taps * words in the tile. Longer windows repay the work per
 // survivor, and more rows the work per channel, but both must fit in the cache.
 CacheTile CacheTile::for_sparse_rows(const PassShape& shape) {
-  const int kWindowWords = shape.taps == 1 ? knob("W1", 128) : knob("W", 480),
-            kTileWords = shape.taps == 1 ? knob("T1", 8192) : knob("T", 8192);
+  constexpr int kTileWords = 8192, kMostRows = 512;
+  const auto most = static_cast<unsigned>(std::clamp(480 / shape.taps, 16, 128));
   int words =
-      std::min(static_cast<int>(std::bit_floor(std::max(kWindowWords / shape.taps, 16) * 1U)),
-               shape.in_words());
-  if (shape.taps * words % kLanes != 0) words = round_up(words, kLanes);
-  return {std::min(round_up(kTileWords / words, Masks::kRows), 512), words,
-          ceil_div(shape.in_words(), words)};
+      static_cast<int>(std::min(std::bit_floor(most), std::bit_ceil(1U * shape.in_words())));
+  if (shape.taps * words % kLanes != 0) words = kLanes;
+  return {std::min(kTileWords / words, kMostRows), words, ceil_div(shape.in_words(), words)};
 }
 
 }  // namespace seamoon::kernels::cpu::SEAMOON_ISA

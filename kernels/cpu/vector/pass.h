@@ -2,7 +2,9 @@
 // the filter mirrored and transposed, and another ending.
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <vector>
 
 #include "kernels/cpu/vector/masks.h"
 
@@ -31,6 +33,8 @@ struct Ending {
   Matrix gate;        // backward; optional
   Matrix out;
 
+  // Cuts each sequence into tiles of tile_rows(its length), and zeroes the gaps, which none covers.
+  [[nodiscard]] std::vector<Range> cut_sequences(const std::function<int(int)>& tile_rows) const;
   // Finds the results that are not bound to be zero.
   void select(const Masks& masks, Range tile) const;
   // `sums` is [tile.count, out.width]; only the selected ones are read.
@@ -61,13 +65,11 @@ std::unique_ptr<Method> overlap_save_method(const PassShape& shape);
 // A tile of rows, and the slice of their channels that fits the first-level cache with it.
 struct CacheTile {
   int rows;
-  int words;  // in a row's slice
+  int words;  // in a row's slice; a power of two
   int slices;
 
   static CacheTile for_sparse_rows(const PassShape& shape);
 };
-
-int knob(const char* name, int value);
 
 }  // namespace seamoon::kernels::cpu::SEAMOON_ISA
 HWY_AFTER_NAMESPACE();

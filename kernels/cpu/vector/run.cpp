@@ -1,6 +1,7 @@
 // Runs any kernel. The portable ones are inlined here, so they are vectorised for this
 // instruction set too.
 
+#include "kernels/cpu/vector/activate.h"
 #include "kernels/cpu/vector/conv1d.h"
 #include "kernels/cpu/vector/multiply.h"
 #include "kernels/cpu/vector/staging.h"
@@ -47,7 +48,7 @@ HWY_FLATTEN void run_part(const Kernel kernel, std::int64_t first, std::int64_t 
     kernel(team, static_cast<int>(index), shared);
 }
 
-using SEAMOON_ISA::run;  // the convolutions
+using SEAMOON_ISA::run;  // those that have their own
 
 template <class Kernel>
   requires ItemKernel<Kernel> || TeamKernel<Kernel>

@@ -13,7 +13,7 @@ namespace {
 struct Group {
   static constexpr int kSize = std::min(kLanes, 8);
 
-  std::uint16_t rows[kSize];  // a short group repeats a row
+  std::uint16_t starts[kSize];  // of their windows in the tile, in words; a short group repeats one
   std::int32_t channel;
 };
 
@@ -22,27 +22,32 @@ HWY_INLINE Vector fold(Vector a, Vector b) {
   return hn::ConcatEven(kFloat, b, a) + hn::ConcatOdd(kFloat, b, a);
 }
 
-// Adds one slice's dot products to the groups' sums: kLanes / Group::kSize lanes for each row.
-template <class Words>
+// Adds one slice's dot products to the groups' sums: kLanes / Group::kSize lanes for each row. Each
+// product runs as kChains sums, which must divide the window, to hide the instruction's latency.
+template <class Words, int kChains>
 HWY_NOINLINE void add_dots(float* totals, const Group* groups, int count, const float* staged,
-                           int stride, const float* filter, int window, bool accumulate) {
+                           const float* filter, int window, bool accumulate) {
   for (const Group* group = groups; group < groups + count; ++group, totals += kLanes) {
     const float* weights = filter + std::int64_t{group->channel} * window;
     const float* rows[Group::kSize];
-    Vector sums[Group::kSize];
+    Vector sums[kChains * Group::kSize];
     SEAMOON_IN_REGISTERS
-    for (int r = 0; r < Group::kSize; ++r) {
-      rows[r] = staged + group->rows[r] * stride;
-      sums[r] = hn::Zero(kFloat);
-    }
-    for (std::int64_t k = 0; k < window; k += kLanes) {
-      const Vector weight = hn::LoadU(kFloat, weights + k);
-      __builtin_prefetch(weights + window + k, 0, 2);
+    for (int r = 0; r < Group::kSize; ++r) rows[r] = staged + group->starts[r];
+    SEAMOON_IN_REGISTERS
+    for (Vector& sum : sums) sum = hn::Zero(kFloat);
+    for (std::int64_t k = 0; k < window; k += kChains * kLanes) {
       SEAMOON_IN_REGISTERS
-      for (int r = 0; r < Group::kSize; ++r) {
-        sums[r] = Words::multiply_add(weight, hn::LoadU(kFloat, rows[r] + k), sums[r]);
+      for (int chain = 0; chain < kChains; ++chain) {
+        const Vector weight = hn::LoadU(kFloat, weights + k + chain * kLanes);
+        SEAMOON_IN_REGISTERS
+        for (int r = 0; r < Group::kSize; ++r) {
+          Vector& sum = sums[chain * Group::kSize + r];
+          sum = Words::multiply_add(weight, hn::LoadU(kFloat, rows[r] + k + chain * kLanes), sum);
+        }
       }
     }
+    SEAMOON_IN_REGISTERS
+    for (int i = Group::kSize; i < kChains * Group::kSize; ++i) sums[i % Group::kSize] += sums[i];
     SEAMOON_IN_REGISTERS
     for (int half = Group::kSize / 2; half > 0; half /= 2) {
       SEAMOON_IN_REGISTERS
@@ -98,8 +103,10 @@ class Sampled final : public Method {
         x.stage(buffers.staged, tile_.words, shape_.word_type(),
                 {first - shape_.left, tile.count + shape_.taps - 1}, {slice * channels, channels});
         with_words(shape_.pairs, [&]<class Words>(Words) {
-          add_dots<Words>(buffers.totals, buffers.groups, groups, buffers.staged, tile_.words,
-                          filter + slice * slice_words(), window_, slice > 0);
+          const bool two_chains = kRegisters == 32 && window_ % (2 * kLanes) == 0;
+          (two_chains ? add_dots<Words, kRegisters / 16>
+                      : add_dots<Words, 1>)(buffers.totals, buffers.groups, groups, buffers.staged,
+                                            filter + slice * slice_words(), window_, slice > 0);
         });
       }
       scatter(buffers, groups, tile.count);
@@ -133,7 +140,9 @@ class Sampled final : public Method {
       const int count = buffers.masks.list(buffers.list, channel, rows);
       std::fill_n(buffers.list + count, Group::kSize, buffers.list[0]);
       for (int first = 0; first < count; first += Group::kSize, ++groups) {
-        std::memcpy(buffers.groups[groups].rows, buffers.list + first, sizeof(Group::rows));
+        const hn::CappedTag<std::uint16_t, Group::kSize> tag;
+        hn::StoreU(hn::LoadU(tag, buffers.list + first) * hn::Set(tag, tile_.words), tag,
+                   buffers.groups[groups].starts);
         buffers.groups[groups].channel = channel;
       }
     }
@@ -142,13 +151,13 @@ class Sampled final : public Method {
 
   void scatter(const Buffers& buffers, int groups, int rows) const {
     constexpr int kParts = kLanes / Group::kSize;
-    const int width = padded(shape_.out);
+    const int width = padded(shape_.out), shift = std::countr_zero(1U * tile_.words);
     if (shape_.out < width) std::fill_n(buffers.sums, rows * width, 0.0F);
     for (int g = 0; g < groups; ++g) {
       const Group group = buffers.groups[g];
       for (int r = 0; r < Group::kSize; ++r) {
         const float* parts = buffers.totals + g * kLanes + r * kParts;
-        buffers.sums[group.rows[r] * width + group.channel] =
+        buffers.sums[(group.starts[r] >> shift) * width + group.channel] =
             kParts == 1 ? parts[0] : parts[0] + parts[1];
       }
     }

@@ -88,6 +88,18 @@ std::int64_t find_non_finite(const void* data, DType type, std::int64_t count) {
   }
 }
 
+std::span<const std::byte> Source::memory_of(Range row_range) const {
+  const std::size_t row_bytes = input.matrix.width * size_of(input.matrix.dtype);
+  std::span<const std::byte> piece;
+  for (int index = row_range.first; index < row_range.end(); ++index) {
+    const std::byte* next = row(index);
+    if (next == nullptr) continue;
+    if (!piece.empty() && next != piece.data() + piece.size()) break;
+    piece = {piece.empty() ? next : piece.data(), piece.size() + row_bytes};
+  }
+  return piece;
+}
+
 void Source::stage(float* to, std::int64_t stride, DType type, Range row_range,
                    Range channels) const {
   const DType from_type = input.matrix.dtype;

@@ -1,6 +1,8 @@
 // Bringing rows into a thread's cache, in the type that it computes in.
 #pragma once
 
+#include <span>
+
 #include "kernels/cpu/vector/simd.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -27,6 +29,9 @@ struct Source {
     if (!input.is_table) return input.matrix.row(index);
     return rows.tags[index].is_gap() ? nullptr : input.matrix.row(rows.tags[index].table_row);
   }
+
+  // The memory of these rows, as far as it is in one piece.
+  [[nodiscard]] std::span<const std::byte> memory_of(Range row_range) const;
 
   // Copies a rectangle as `type`, with zeros for whatever lies outside. `stride` is in words.
   void stage(float* to, std::int64_t stride, DType type, Range row_range, Range channels) const;

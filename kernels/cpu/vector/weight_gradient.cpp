@@ -90,7 +90,7 @@ class WeightGradient {
   };
 
   [[nodiscard]] CacheTile dense_tile() const {
-    const int words = std::min(padded(shape_.in), 64);
+    const int words = std::min(padded(shape_.in), shape_.taps == 1 ? 256 : 64);
     return {192, words, ceil_div(padded(shape_.in), words)};
   }
   [[nodiscard]] Range tile(std::int64_t index) const {
@@ -101,10 +101,12 @@ class WeightGradient {
   [[nodiscard]] std::int64_t task_sums() const {
     return std::int64_t{shape_.out} * window_channels();
   }
+  // The extra cache line keeps rows from sharing cache sets. Only windows of one tap can have it.
   [[nodiscard]] int values_stride() const { return padded(shape_.out) + 16; }
+  [[nodiscard]] int dense_stride() const { return tile_.words + (shape_.taps == 1 ? 16 : 0); }
 
   Buffers carve(Carver& scratch) const {
-    return {scratch.take<float>((tile_.rows + shape_.taps) * tile_.words),
+    return {scratch.take<float>((tile_.rows + shape_.taps) * dense_stride()),
             scratch.take<float>(sparse_ ? 0 : tile_.rows * values_stride()),
             Masks(scratch, tile_.rows, padded(shape_.out))};
   }
@@ -151,11 +153,11 @@ class WeightGradient {
     const int depth = ceil_div(rows.count, shape_.per_word()), count = depth * shape_.per_word();
     values.stage(buffers.values, values_stride(), DType::f32, {rows.first, count},
                  {0, values_stride()});
-    windows.stage(buffers.windows, tile_.words, DType::f32,
+    windows.stage(buffers.windows, dense_stride(), DType::f32,
                   {rows.first - shape_.left, count + shape_.taps - 1}, channels);
     if (shape_.pairs) {
       pair_up(buffers.values, depth * values_stride(), depth * values_stride());
-      pair_up(buffers.windows, (depth + shape_.taps - 1) * tile_.words, depth * tile_.words);
+      pair_up(buffers.windows, (depth + shape_.taps - 1) * dense_stride(), depth * dense_stride());
     }
     multiply({.rows = shape_.out,
               .columns = window_channels(),
@@ -164,7 +166,7 @@ class WeightGradient {
               .a_row = 1,
               .a_step = values_stride(),
               .b = buffers.windows,
-              .b_step = tile_.words,
+              .b_step = dense_stride(),
               .c = sums,
               .c_row = window_channels(),
               .accumulate = true},
