@@ -91,7 +91,8 @@ void find_floor(const Settings& settings, const SampleSet& set, const std::vecto
         const testing::Scratch out;
         const auto writer = motion_writer({out.path(), set.names}, MotionFormat::text);
         return in_parallel([&](std::int64_t i) {
-          writer->add(i, {}, values.slice(0, 9 * lengths[i]).reshape({3, lengths[i], 3}));
+          writer->add(i, {.name = "", .sequence = std::string(lengths[i], 'A'), .embedding = {}},
+                      values.slice(0, 9 * lengths[i]).reshape({3, lengths[i], 3}));
         });
       }).seconds;
 

@@ -31,7 +31,7 @@ Result svd(const Settings& settings, int count) {
   if (gpu == nullptr || !settings.libraries) return result;
   const auto libraries = gpu->libraries();
   if (std::ranges::none_of(libraries,
-                           [](auto& one) { return one.found && one.name == "cuSOLVER"; }))
+                           [](auto& one) { return one.found && one.name == "cusolver"; }))
     return result;
   // cuSOLVER overwrites its input, which is restored outside the timed part.
   const Tensor input = empty_like(matrices);
