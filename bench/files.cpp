@@ -1,6 +1,11 @@
-// The work as users run it: from sample files, which are in the page cache, to written results.
+// The work as users run it: from sample files to written results. Unless a result says otherwise,
+// the files are in the page cache.
+
+#include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "bench/cases.h"
 #include "bench/sample_set.h"
@@ -32,18 +37,51 @@ testing::Outcome run_program(const Settings& settings, const Path& folder,
   return outcome;
 }
 
+// Takes the samples out of the page cache, as a data set larger than memory would.
+void evict(const SampleSet& set) {
+  for (const std::string& name : set.names) {
+    const int descriptor = open(set.samples.path_of(name).c_str(), O_RDONLY | O_CLOEXEC);
+    require(descriptor >= 0 && fdatasync(descriptor) == 0, "cannot flush the sample {}", name);
+    posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
+    close(descriptor);
+  }
+}
+
+// Plain reads of all the samples, enough at once to keep the disk busy.
+double disk_seconds(const Settings& settings, const SampleSet& set) {
+  return repeat(settings.seconds,
+                [&] {
+                  evict(set);
+                  return wall_seconds([&] {
+                    kernels::cpu::parallel_for(
+                        8, std::ssize(set.names), [&](std::int64_t i, int /*thread*/) {
+                          static thread_local std::vector<char> buffer(4 << 20);
+                          std::ifstream(set.samples.path_of(set.names[i]))
+                              .read(buffer.data(), std::ssize(buffer));
+                        });
+                  });
+                })
+      .seconds;
+}
+
+// Streams from the disk if there is a limit, and must then repeat the resident run's first loss.
 Result time_epochs(const Settings& settings, const SampleSet& set, std::size_t most_bytes,
                    double& first_loss) {
+  const bool streams = most_bytes > 0;
   std::optional<Trainer> trainer;
   const double loading = wall_seconds([&] {
     trainer.emplace(Dataset::Options{set.config, settings.precision, most_bytes}, settings.device);
   });
   const double loss = trainer->run_epoch().training_loss;
-  if (most_bytes > 0) require_right("the streamed epoch", std::abs(loss - first_loss), 0);
+  if (streams) require_right("the streamed epoch", std::abs(loss - first_loss), 0);
   first_loss = loss;
+  const auto epoch = [&] {
+    if (streams) evict(set);
+    return trainer->run_epoch().seconds;
+  };
   return {.name = fmt::format("epoch, {} files, {}", set.names.size(),
-                              most_bytes > 0 ? "streamed" : "resident"),
-          .time = repeat(settings.seconds, [&] { return trainer->run_epoch().seconds; }),
+                              streams ? "streamed from the disk" : "resident"),
+          .time = repeat(settings.seconds, epoch),
           .flops = kTrainingFlops * set.residues,
           .bytes = 2.0 * set.residues * 1024 * sizeof(bf16),
           .residues = set.residues,
@@ -66,7 +104,7 @@ Result time_program(const Settings& settings, const SampleSet& set, const Path& 
     megabytes = std::max(megabytes, outcome.peak_megabytes);
     return outcome.seconds;
   });
-  return {.name = "", .time = time, .note = fmt::format("at most {:.0f} MB", megabytes)};
+  return {.name = "", .time = time, .note = fmt::format("{:.0f} MB", megabytes)};
 }
 
 // The slowest of the three parts of `infer`, each timed alone with all the threads.
@@ -126,8 +164,10 @@ void epoch_case(const Settings& settings) {
                   program.peak_megabytes, set.residues * 15 / 14 * 1024 * sizeof(bf16) / 1e6);
   settings.report(resident);
   Result streamed = time_epochs(settings, set, std::size_t{200} << 20U, first_loss);
-  streamed.library = "resident";
-  streamed.library_seconds = resident.time.seconds;
+  const double disk = disk_seconds(settings, set);
+  streamed.library = "the slower of disk and resident";
+  streamed.library_seconds = std::max(disk, resident.time.seconds);
+  streamed.note = fmt::format("the disk alone takes {:.2f} s", disk);
   settings.report(streamed);
 }
 

@@ -62,6 +62,17 @@ MappedFile map_file(const Path& path) {
   return {{static_cast<std::byte*>(start), [size](std::byte* at) { munmap(at, size); }}, size};
 }
 
+void prefetch_file(const Path& path) {
+  // Linux cuts each request down to the disk's read-ahead, which is at least this by default.
+  constexpr off_t kRequest = 128 << 10;
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0) return;
+  const off_t size = lseek(descriptor, 0, SEEK_END);
+  for (off_t at = 0; at < size; at += kRequest)
+    posix_fadvise(descriptor, at, kRequest, POSIX_FADV_WILLNEED);
+  close(descriptor);
+}
+
 std::string read_text(const Path& path) {
   const Input input(path);
   std::string text;

@@ -25,6 +25,9 @@ struct MappedFile {
 
 MappedFile map_file(const Path& path);
 
+// Asks the system to start reading a file that will be mapped soon. It never fails.
+void prefetch_file(const Path& path);
+
 // Reads UTF-8, from a pipe too, and drops any byte-order mark.
 std::string read_text(const Path& path);
 

@@ -172,6 +172,13 @@ Path SampleFolder::path_of(std::string_view name) const {
   return exists(ours, unreadable) || !exists(published, unreadable) ? ours : published;
 }
 
+void SampleFolder::prefetch(std::string_view name) const {
+  try {
+    prefetch_file(path_of(name));
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): load() reports a bad name
+  }
+}
+
 Sample SampleFolder::load(const std::string& name, const SampleNeeds& needs) const {
   const Path path = path_of(name);
   std::error_code error;

@@ -55,6 +55,7 @@ class Workers {
     std::vector<std::pair<std::size_t, Sample>> samples;
     std::vector<Tensor> embeddings;
     std::int64_t residues = 0;
+    for (std::size_t index = first; index < end; ++index) job_.samples.prefetch(job_.names[index]);
     for (std::size_t index = first; index < end; ++index) {
       attempt(index, [&] {
         const Sample& sample =

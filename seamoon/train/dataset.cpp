@@ -107,6 +107,7 @@ void Dataset::check_and_load() {
 void Dataset::upload(const Proteins& proteins, std::int64_t first_row, int threads,
                      const std::function<void()>& tables_free,
                      std::vector<std::string>* failures) const {
+  for (const int protein : proteins) folder_.prefetch(names_[protein]);
   std::vector<std::int64_t> starts{0};
   for (const int protein : proteins) starts.push_back(starts.back() + rows_of(protein));
   const Tables target = tables_.slice(first_row, starts.back()).on(loader_);

@@ -1,14 +1,13 @@
 #include "tests/support/program.h"
 
 #include <fcntl.h>
-#include <malloc.h>
 #include <spawn.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <chrono>
 #include <fstream>
+#include <future>
 #include <sstream>
 #include <system_error>
 
@@ -16,6 +15,19 @@
 #include "tests/support/scratch.h"
 
 namespace seamoon::testing {
+
+namespace {
+
+double peak_megabytes(pid_t process) {
+  std::ifstream status(fmt::format("/proc/{}/status", process));
+  for (std::string word; status >> word && word != "VmHWM:";) {
+  }
+  double kilobytes = 0;
+  status >> kilobytes;
+  return kilobytes * 1024 / 1e6;
+}
+
+}  // namespace
 
 Outcome run_seamoon(const std::vector<std::string>& arguments, const Path& folder) {
   std::string program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("seamoon");
@@ -32,9 +44,6 @@ Outcome run_seamoon(const std::vector<std::string>& arguments, const Path& folde
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, out.c_str(), O_WRONLY | O_CREAT, 0600);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, err.c_str(), O_WRONLY | O_CREAT, 0600);
   posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
-  // A child starts with its parent's peak memory, so that is brought down to what is in use.
-  malloc_trim(0);
-  std::ofstream("/proc/self/clear_refs") << 5;
   const auto start = std::chrono::steady_clock::now();
   pid_t child = 0;
   const int error = posix_spawn(&child, program.c_str(), &actions, nullptr, argv.data(), environ);
@@ -42,12 +51,21 @@ Outcome run_seamoon(const std::vector<std::string>& arguments, const Path& folde
   require(error == 0, "cannot run {} in {}: {}", program, folder.string(),
           std::generic_category().message(error));
 
+  // The kernel's own account of a child's peak starts from its parent's, so the child is watched.
+  auto ended = std::async(std::launch::async, [child] {
+    siginfo_t ignored{};
+    waitid(P_PID, child, &ignored, WEXITED | WNOWAIT);
+    return std::chrono::steady_clock::now();
+  });
+  double megabytes = 0;
+  while (ended.wait_for(std::chrono::milliseconds(2)) != std::future_status::ready) {
+    megabytes = std::max(megabytes, peak_megabytes(child));
+  }
+  const std::chrono::duration<double> elapsed = ended.get() - start;
   int status = 0;
-  rusage usage{};
-  require(wait4(child, &status, 0, &usage) == child, "cannot wait for {}", program);
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  require(waitpid(child, &status, 0) == child, "cannot wait for {}", program);
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), read_text(out),
-          read_text(err), elapsed.count(), static_cast<double>(usage.ru_maxrss) * 1024 / 1e6};
+          read_text(err), elapsed.count(), megabytes};
 }
 
 Tensor read_motion(const Path& path) {

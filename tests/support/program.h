@@ -14,7 +14,7 @@ struct Outcome {
   std::string out;
   std::string err;
   double seconds = 0;
-  double peak_megabytes = 0;  // resident; never less than this process had at the time
+  double peak_megabytes = 0;  // resident, as last seen within 2 ms of the end
 };
 
 // Runs the `seamoon` that lies beside the test program, in `folder` and without a shell.
