@@ -6,6 +6,7 @@
 #include "seamoon/data/name_list.h"
 #include "seamoon/data/sample.h"
 #include "seamoon/model/weights.h"
+#include "seamoon/proteins/formats.h"
 
 namespace seamoon {
 namespace {
@@ -54,6 +55,26 @@ std::string describe_list(const std::vector<std::string>& names) {
   return fmt::format("list of {} names\n  {}\n", names.size(), fmt::join(names, "\n  "));
 }
 
+bool holds_proteins(const Path& path) {
+  std::error_code unreadable;
+  if (is_directory(path, unreadable)) return true;
+  const FormatReader reader = reader_by_extension(path);
+  if (reader != nullptr && reader != read_sequence_table) return true;
+  if (!is_regular_file(path, unreadable)) return false;  // a pipe can be read only once
+  const std::string text = read_text(path);
+  return about(path.string(), [&] { return reader_by_content(text) != nullptr; });
+}
+
+std::string describe_proteins(const ProteinRecords& records) {
+  std::string lines = fmt::format("{} proteins\n", records.proteins.size());
+  for (const Protein& protein : records.proteins) {
+    lines += fmt::format("  {}: {} residues{}\n", excerpt(protein.name), protein.sequence.size(),
+                         protein.structure ? ", with a structure" : "");
+  }
+  for (const std::string& failure : records.failures) lines += "  refused: " + failure + '\n';
+  return lines;
+}
+
 std::string description(const Path& path) {
   if (find_tensor_format(path)) {
     TensorFile file = read_tensor_file(path);
@@ -62,12 +83,13 @@ std::string description(const Path& path) {
   const std::string extension = lower_case(path.extension().string());
   if (extension == ".json")
     return "configuration, with defaults filled in\n" + to_json(read_config(path));
+  if (holds_proteins(path)) return describe_proteins(read_proteins({path}));
   for (const char* list : {"", ".txt", ".csv", ".tsv", ".list", ".lst"}) {
     if (extension == list) return describe_list(read_name_list(path));
   }
   fail(
-      "{}: expected tensors (.pt, .safetensors), a configuration (.json) or a list (.txt, .csv, "
-      ".tsv)",
+      "{}: expected tensors (.pt, .safetensors), proteins (.fasta, .csv, .pdb, .cif), a "
+      "configuration (.json) or a list (.txt, .csv, .tsv)",
       path.string());
 }
 
@@ -75,11 +97,11 @@ std::string description(const Path& path) {
 
 std::string describe_file(const Path& path) { return path.string() + ": " + description(path); }
 
-std::string fasta_of_file(const Path& path) {
+ProteinRecords records_of_file(const Path& path) {
+  if (!find_tensor_format(path)) return read_proteins({path});
   const Sample sample = read_sample(path);
   require(!sample.sequence.empty(), "{}: the sample stores no sequence", path.string());
-  return fmt::format(">{}\n{}\n", sample.name.empty() ? path.stem().string() : sample.name,
-                     sample.sequence);
+  return {{{sample.name.empty() ? path.stem().string() : sample.name, sample.sequence, path}}, {}};
 }
 
 }  // namespace seamoon

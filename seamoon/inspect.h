@@ -4,13 +4,15 @@
 #include <string>
 
 #include "engine/io/file.h"
+#include "seamoon/proteins/protein.h"
 
 namespace seamoon {
 
-// Lines for a person to read, about weights, a sample, other tensors, a configuration or a list.
+// Lines for a person to read, about proteins, weights, a sample, other tensors, a configuration
+// or a list.
 std::string describe_file(const Path& path);
 
-// The file's records: ">name", then the sequence on one line.
-std::string fasta_of_file(const Path& path);
+// The records of a sample, or of anything that read_proteins() takes.
+ProteinRecords records_of_file(const Path& path);
 
 }  // namespace seamoon

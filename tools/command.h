@@ -6,6 +6,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "engine/open_device.h"
 #include "kernels/dtype.h"
@@ -29,6 +30,9 @@ struct Common {
   // A line on standard error, unless quiet.
   void say(const std::string& line) const;
 };
+
+// Lists them on standard error, quiet or not.
+ExitStatus report_failures(const std::vector<std::string>& failures);
 
 // A command adds its flags to `command`, and returns what to do once they are parsed.
 using Action = std::function<ExitStatus(const Common&)>;

@@ -20,4 +20,9 @@ void Common::say(const std::string& line) const {
   if (!quiet) std::fprintf(stderr, "%s\n", line.c_str());
 }
 
+ExitStatus report_failures(const std::vector<std::string>& failures) {
+  for (const std::string& failure : failures) fmt::print(stderr, "seamoon: {}\n", failure);
+  return failures.empty() ? kSuccess : kFailure;
+}
+
 }  // namespace seamoon::tools

@@ -72,8 +72,7 @@ class Inference {
                                  job_.names.size() - failures.size(), job_.names.size(),
                                  results.folder.string()));
     }
-    for (const std::string& failure : failures) fmt::print(stderr, "seamoon: {}\n", failure);
-    return failures.empty() ? kSuccess : kFailure;
+    return report_failures(failures);
   }
 
   ResultOptions results;

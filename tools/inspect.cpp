@@ -12,13 +12,19 @@ Action inspect_command(CLI::App& command) {
     bool fasta = false;
   };
   const auto flags = std::make_shared<Flags>();
-  command
-      .add_option("FILE", flags->file, "Weights, a sample, a checkpoint, a configuration or a list")
+  command.add_option("FILE", flags->file, "Proteins, weights, a sample, a configuration or a list")
       ->required();
-  command.add_flag("--fasta", flags->fasta, "Print a sample's name and sequence instead");
+  command.add_flag("--fasta", flags->fasta, "Print each record's name and sequence instead");
   return [flags](const Common&) {
-    fmt::print("{}", flags->fasta ? fasta_of_file(flags->file) : describe_file(flags->file));
-    return kSuccess;
+    if (!flags->fasta) {
+      fmt::print("{}", describe_file(flags->file));
+      return kSuccess;
+    }
+    const ProteinRecords records = records_of_file(flags->file);
+    for (const Protein& protein : records.proteins) {
+      fmt::print(">{}\n{}\n", protein.name, protein.sequence);
+    }
+    return report_failures(records.failures);
   };
 }
 

@@ -4,12 +4,15 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cerrno>
 #include <cstdint>
 #include <cstdio>
+#include <memory>
 #include <system_error>
 #include <utility>
 
@@ -74,18 +77,21 @@ void prefetch_file(const Path& path) {
 }
 
 std::string read_text(const Path& path) {
-  const Input input(path);
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> input(gzopen(path.c_str(), "rbe"), gzclose);
+  if (!input) fail_to("open", path);
   std::string text;
   std::array<char, 16384> buffer{};
-  while (const ssize_t count = uninterrupted(
-             [&] { return read(input.descriptor(), buffer.data(), buffer.size()); })) {
-    if (count < 0) fail_to("read", path);
+  for (int count = 0; (count = gzread(input.get(), buffer.data(), buffer.size())) > 0;) {
     const std::string_view piece(buffer.data(), count);
     require(piece.find('\0') == std::string_view::npos,
             "{}: not UTF-8 text; if it is UTF-16 or a workbook, save it again as UTF-8 text",
             path.string());
     text += piece;
   }
+  int status = Z_OK;
+  gzerror(input.get(), &status);
+  if (status == Z_ERRNO) fail_to("read", path);
+  require(status == Z_OK, "{}: the gzip data are damaged or cut short", path.string());
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   return text;
@@ -154,6 +160,18 @@ void make_directories(const Path& path) {
   std::error_code error;
   if (!path.empty()) create_directories(path, error);
   if (error) fail("{}: cannot make the folder: {}", path.string(), error.message());
+}
+
+std::vector<Path> files_in(const Path& folder) {
+  std::error_code error, unreadable;
+  std::vector<Path> files;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+    const bool hidden = entry.path().filename().string().starts_with('.');
+    if (!hidden && !entry.is_directory(unreadable)) files.push_back(entry.path());
+  }
+  if (error) fail("{}: cannot read the folder: {}", folder.string(), error.message());
+  std::ranges::sort(files);
+  return files;
 }
 
 }  // namespace seamoon

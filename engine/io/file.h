@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "kernels/backend.h"
 
@@ -28,7 +29,7 @@ MappedFile map_file(const Path& path);
 // Asks the system to start reading a file that will be mapped soon. It never fails.
 void prefetch_file(const Path& path);
 
-// Reads UTF-8, from a pipe too, and drops any byte-order mark.
+// Reads UTF-8, gzipped or not, from a pipe too, and drops any byte-order mark.
 std::string read_text(const Path& path);
 
 // Whether a file must also survive a power cut, at the price of waiting for the disk.
@@ -62,5 +63,8 @@ void write_file(const Path& path, std::span<const std::string_view> parts,
 void write_file(const Path& path, std::string_view content, Durable durable = Durable::no);
 
 void make_directories(const Path& path);
+
+// In the order of their names, without hidden files and folders within.
+std::vector<Path> files_in(const Path& folder);
 
 }  // namespace seamoon

@@ -7,6 +7,9 @@
 
 namespace seamoon {
 
+// At most: a spreadsheet's title, date or `sep=;`.
+inline constexpr std::size_t kRowsAboveHeader = 5;
+
 struct TableRow {
   int line = 0;                    // from 1
   std::vector<std::string> cells;  // trimmed; the last is not empty

@@ -32,7 +32,6 @@ struct NameColumn {
 };
 
 NameColumn find_names(std::string_view text) {
-  constexpr std::size_t kRowsAboveHeader = 5;  // a spreadsheet's title, date or `sep=;`
   std::vector<TableRow> rows = parse_table(text);
   if (std::ranges::all_of(rows, [](const TableRow& row) { return row.cells.size() == 1; })) {
     return {std::move(rows)};

@@ -1,0 +1,165 @@
+// The only file that includes gemmi, whose headers are slow to compile.
+
+#include "seamoon/proteins/alpha_carbons.h"
+
+#include <gemmi/cif.hpp>
+#include <gemmi/numb.hpp>
+#include <gemmi/pdb.hpp>
+#include <gemmi/resinfo.hpp>
+#include <map>
+
+#include "engine/io/text.h"
+#include "kernels/error.h"
+
+namespace seamoon {
+namespace {
+
+// The standard residue of each modified one that a file declares.
+using Parents = std::map<std::string, std::string>;
+
+char letter_of(const std::string& name, const Parents& parents) {
+  // Amber's and CHARMM's names for protonation states and bridged cysteines.
+  constexpr std::pair<std::string_view, char> kForceFieldNames[] = {
+      {"HID", 'H'}, {"HIE", 'H'}, {"HIP", 'H'}, {"HSD", 'H'}, {"HSE", 'H'}, {"HSP", 'H'},
+      {"CYX", 'C'}, {"CYM", 'C'}, {"ASH", 'D'}, {"GLH", 'E'}, {"LYN", 'K'}};
+  const auto parent = parents.find(name);
+  const gemmi::ResidueInfo info =
+      gemmi::find_tabulated_residue(parent != parents.end() ? parent->second : name);
+  if (info.is_amino_acid()) {
+    return info.one_letter_code == ' ' ? 'X' : gemmi::alpha_up(info.one_letter_code);
+  }
+  for (const auto& [alias, letter] : kForceFieldNames) {
+    if (name == alias) return letter;
+  }
+  return 0;
+}
+
+// An amino acid's CA is carbon even where a misaligned name makes it look like calcium.
+void add_unless_calcium(std::vector<AlphaCarbon>& atoms, AlphaCarbon atom, gemmi::Element element) {
+  if (atom.letter != 0 || (element != gemmi::El::Ca && atom.residue.name != "CA")) {
+    atoms.push_back(std::move(atom));
+  }
+}
+
+template <class Parse>
+auto with_our_errors(const Parse& parse) {
+  try {
+    return parse();
+  } catch (const std::exception& error) {
+    std::string message(trimmed(error.what()));
+    std::ranges::replace(message, '\n', ' ');
+    fail("{}", message);
+  }
+}
+
+// The first model's atoms named CA. Other lines are left blank, to keep the numbering: programs
+// fill them in many ways, and none of them matters here.
+std::string alpha_carbon_lines(std::string_view text, Parents& parents) {
+  std::string kept;
+  int number = 0, models = 0;
+  for (const std::string_view line : lines_of(text)) {
+    ++number;
+    const auto field = [&](std::size_t first, std::size_t width) {
+      return trimmed(line.substr(std::min(first, line.size()), width));
+    };
+    if (line.starts_with("ENDMDL") || (line.starts_with("MODEL") && ++models > 1)) break;
+    if (field(0, 6) == "END") break;
+    if (line.starts_with("MODRES")) parents.emplace(field(12, 3), field(24, 3));
+    if (line.starts_with("ATOM") || line.starts_with("HETATM")) {
+      // gemmi would take a coordinate that is no number for 0.
+      for (const std::size_t column : {30, 38, 46}) {
+        if (line.size() < 54 || !parse_number<double>(field(column, 8))) {
+          fail("line {}: columns 31 to 54 do not hold three coordinates", number);
+        }
+      }
+      if (field(12, 4) == "CA") kept += line.substr(0, 78);  // without the charge
+    }
+    kept += '\n';
+  }
+  return kept;
+}
+
+}  // namespace
+
+std::vector<AlphaCarbon> alpha_carbons_of_pdb(std::string_view text) {
+  Parents parents;
+  const std::string lines = alpha_carbon_lines(text, parents);
+  const gemmi::Structure structure =
+      with_our_errors([&] { return gemmi::read_pdb_string(lines, ""); });
+  std::vector<AlphaCarbon> atoms;
+  for (const gemmi::Chain& chain : structure.models.front().chains) {
+    for (const gemmi::Residue& residue : chain.residues) {
+      for (const gemmi::Atom& atom : residue.atoms) {
+        add_unless_calcium(atoms,
+                           {chain.name.empty() ? residue.segment : chain.name,
+                            {{atom.pos.x, atom.pos.y, atom.pos.z},
+                             residue.name,
+                             residue.seqid.num.value,
+                             residue.seqid.icode},
+                            letter_of(residue.name, parents),
+                            residue.het_flag == 'H',
+                            atom.has_altloc()},
+                           atom.element);
+      }
+    }
+  }
+  return atoms;
+}
+
+// gemmi's own structure reader demands columns that prediction programs leave out.
+std::vector<AlphaCarbon> alpha_carbons_of_mmcif(std::string_view text) {
+  namespace cif = gemmi::cif;
+  return with_our_errors([&] {
+    cif::Document document = cif::read_memory(text.data(), text.size(), "line");
+    require(!document.blocks.empty(), "it has no data block");
+    cif::Block& block = document.blocks.front();
+    Parents parents;
+    for (auto row : block.find("_pdbx_struct_mod_residue.", {"label_comp_id", "parent_comp_id"})) {
+      if (row.has2(1)) parents.emplace(row.str(0), row.str(1));
+    }
+    // Each of the author's columns is followed by the label that stands in for it.
+    enum Column : std::uint8_t {
+      kX,
+      kY,
+      kZ,
+      kAtom,
+      kName = 5,
+      kChain = 7,
+      kNumber = 9,
+      kLabelNumber,
+      kInsertion,
+      kConformer,
+      kGroup,
+      kElement,
+      kModel
+    };
+    cif::Table sites = block.find(
+        "_atom_site.", {"Cartn_x", "Cartn_y", "Cartn_z", "?auth_atom_id", "?label_atom_id",
+                        "?auth_comp_id", "?label_comp_id", "?auth_asym_id", "?label_asym_id",
+                        "?auth_seq_id", "?label_seq_id", "?pdbx_PDB_ins_code", "?label_alt_id",
+                        "?group_PDB", "?type_symbol", "?pdbx_PDB_model_num"});
+    std::vector<AlphaCarbon> atoms;
+    for (auto row : sites) {
+      const auto value = [&](int column) { return row.has2(column) ? row.str(column) : ""; };
+      const auto authors = [&](int column) {
+        return value(row.has2(column) ? column : column + 1);
+      };
+      if (authors(kAtom) != "CA" || (row.has(kModel) && row[kModel] != sites[0][kModel])) continue;
+      add_unless_calcium(
+          atoms,
+          {authors(kChain),
+           {{cif::as_number(row[kX]), cif::as_number(row[kY]), cif::as_number(row[kZ])},
+            authors(kName),
+            authors(kNumber).empty() ? 0 : cif::as_int(authors(kNumber)),
+            (value(kInsertion) + ' ').front()},
+           letter_of(authors(kName), parents),
+           row.has(kGroup) ? value(kGroup) == "HETATM"
+                           : row.has(kLabelNumber) && !row.has2(kLabelNumber),
+           row.has2(kConformer)},
+          gemmi::Element(value(kElement)));
+    }
+    return atoms;
+  });
+}
+
+}  // namespace seamoon
