@@ -10,6 +10,7 @@ option(SEAMOON_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSaniti
 include(cmake/settings.cmake)
 include(cmake/cuda.cmake)
 include(cmake/input_libraries.cmake)
+include(cmake/embed.cmake)
 include(cmake/vector_kernels.cmake)
 
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
@@ -17,6 +18,7 @@ find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(PkgConfig REQUIRED)
+find_package(Spectra 1 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(highway REQUIRED libhwy>=1.0.3)  # its headers only
@@ -30,8 +32,11 @@ target_compile_definitions(seamoon PUBLIC SEAMOON_VERSION="${PROJECT_VERSION}")
 target_link_libraries(seamoon
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX PkgConfig::minizip)
-target_link_libraries(seamoon PRIVATE ZLIB::ZLIB)
+target_link_libraries(seamoon PRIVATE Spectra::Spectra ZLIB::ZLIB)
 seamoon_add_gemmi(seamoon)
+seamoon_embed_text(seamoon/view/results_page.cpp seamoon/view/chain.js seamoon/view/page.css
+                   seamoon/view/page.html seamoon/view/page.js)
+seamoon_embed_text(seamoon/view/viewer_files.cpp seamoon/view/pymol_script.py)
 seamoon_add_vector_kernels(seamoon)
 seamoon_add_cuda_backend(seamoon)
 

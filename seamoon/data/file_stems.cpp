@@ -23,6 +23,8 @@ std::string made_safe(const std::string& name) {
 
 }  // namespace
 
+bool is_file_stem(const std::string& name) { return made_safe(name) == name; }
+
 std::vector<std::string> file_stems(const std::vector<std::string>& names) {
   std::vector<std::string> stems(names.size());
   std::unordered_map<std::string, int> last_number;  // of each stem in use, in lower case
@@ -30,7 +32,7 @@ std::vector<std::string> file_stems(const std::vector<std::string>& names) {
     return last_number.emplace(lower_case(stem), 1).second;
   };
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (made_safe(names[i]) == names[i] && claim(names[i])) stems[i] = names[i];
+    if (is_file_stem(names[i]) && claim(names[i])) stems[i] = names[i];
   }
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (!stems[i].empty()) continue;

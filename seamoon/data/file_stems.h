@@ -10,4 +10,7 @@ namespace seamoon {
 // differs from it only in case.
 std::vector<std::string> file_stems(const std::vector<std::string>& names);
 
+// Whether the name is safe as it is.
+bool is_file_stem(const std::string& name);
+
 }  // namespace seamoon

@@ -16,6 +16,8 @@ class ProteinFiles {
   // Makes the folder.
   explicit ProteinFiles(const ResultOptions& options);
 
+  [[nodiscard]] const std::string& stem(std::size_t index) const { return stems_.at(index); }
+
   // Each writes `{stem of the protein}_{ending}`. A motion is L lines of three numbers.
   void write(std::size_t index, std::string_view ending, std::string_view content) const;
   void write(std::size_t index, std::string_view ending, const VectorField& motion) const;

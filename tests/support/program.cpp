@@ -29,8 +29,8 @@ double peak_megabytes(pid_t process) {
 
 }  // namespace
 
-Outcome run_seamoon(const std::vector<std::string>& arguments, const Path& folder) {
-  std::string program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("seamoon");
+Outcome run_program(std::string program, const std::vector<std::string>& arguments,
+                    const Path& folder) {
   std::vector<std::string> words = arguments;
   std::vector<char*> argv{program.data()};
   for (std::string& word : words) argv.push_back(word.data());
@@ -66,6 +66,11 @@ Outcome run_seamoon(const std::vector<std::string>& arguments, const Path& folde
   require(waitpid(child, &status, 0) == child, "cannot wait for {}", program);
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), read_text(out),
           read_text(err), elapsed.count(), megabytes};
+}
+
+Outcome run_seamoon(const std::vector<std::string>& arguments, const Path& folder) {
+  return run_program(std::filesystem::read_symlink("/proc/self/exe").replace_filename("seamoon"),
+                     arguments, folder);
 }
 
 Tensor read_motion(const Path& path) {

@@ -17,7 +17,10 @@ struct Outcome {
   double peak_megabytes = 0;  // resident, as last seen within 2 ms of the end
 };
 
-// Runs the `seamoon` that lies beside the test program, in `folder` and without a shell.
+// Runs a program in `folder`, without a shell.
+Outcome run_program(std::string program, const std::vector<std::string>& arguments,
+                    const Path& folder);
+// The same for the `seamoon` that lies beside the test program.
 Outcome run_seamoon(const std::vector<std::string>& arguments, const Path& folder = ".");
 
 // A motion's text file, as fp64 [L, 3].

@@ -1,0 +1,30 @@
+// Normal modes of a chain whose Cα atoms are joined by springs.
+#pragma once
+
+#include <vector>
+
+#include "seamoon/proteins/contacts.h"
+
+namespace seamoon {
+
+// Two atoms r apart, within the reach, have a spring of stiffness exp(−(r / range)²).
+struct ElasticNetwork {
+  double range = 7;   // angstroms; infinity makes all springs alike
+  double reach = 16;  // angstroms
+  // A longer chain moves as short rigid segments, which keeps time and memory near linear.
+  int most_free_residues = 1000;
+  // Left out, they stay still. Kept, their flapping is most of the softest modes.
+  DanglingEnds ends = DanglingEnds::left_out;
+};
+
+struct NormalMode {
+  double stiffness;  // the eigenvalue, above 0
+  VectorField motion;
+};
+
+// The `count` softest modes, softest first and orthonormal; fewer if the chain has no more.
+// Parts of the chain that do not touch never move as wholes.
+std::vector<NormalMode> softest_modes(const VectorField& positions, int count,
+                                      const ElasticNetwork& network = {});
+
+}  // namespace seamoon

@@ -1,0 +1,25 @@
+// `index.html`: one page, with no outside resource, on which to look through the motions.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "seamoon/evaluate/geometry.h"
+#include "seamoon/proteins/protein.h"
+
+namespace seamoon {
+
+struct ResultsPage {
+  std::string model;
+  int motions_each = 0;
+  std::vector<const Protein*> proteins;
+  // Asked once for each protein, in order, so that only one's motions are in memory.
+  std::function<std::vector<VectorField>(std::size_t index)> motions_of;
+  std::vector<std::string> failures{};
+};
+
+// A page that would pass 64 MB draws every second residue, or third, and says so.
+void write_results_page(const Path& path, const ResultsPage& page);
+
+}  // namespace seamoon
