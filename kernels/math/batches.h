@@ -60,6 +60,18 @@ struct GatherRows {
   float noise;
   std::uint64_t key;
 
+  // For channels 4 * draw to 4 * draw + 3.
+  struct NoiseFactors {
+    float at[4];
+  };
+  [[nodiscard]] SEAMOON_PORTABLE NoiseFactors factors_of(const RowTag& tag, int draw) const {
+    const RandomBits bits = row_bits(key, tag, draw);
+    const NormalPair low = normal_pair(bits.at[0], bits.at[1]),
+                     high = normal_pair(bits.at[2], bits.at[3]);
+    return {{1 + noise * low.at[0], 1 + noise * low.at[1], 1 + noise * high.at[0],
+             1 + noise * high.at[1]}};
+  }
+
   [[nodiscard]] SEAMOON_PORTABLE std::int64_t items() const {
     return OctetIndex::count(rows.count, out.width);
   }
@@ -68,17 +80,11 @@ struct GatherRows {
     const RowTag tag = rows.tags[row];
     if (tag.is_gap()) return out.store_octet(row, column, {});
     Octet values = table.load_octet(tag.table_row, column);
-    if (noise > 0) {
+    SEAMOON_UNROLL
+    for (int first = 0; first < Octet::kSize && noise > 0; first += 4) {
+      const NoiseFactors factors = factors_of(tag, (column + first) / 4);
       SEAMOON_UNROLL
-      for (int first = 0; first < Octet::kSize; first += 4) {
-        const RandomBits bits = row_bits(key, tag, (column + first) / 4);
-        SEAMOON_UNROLL
-        for (int i = 0; i < 4; i += 2) {
-          const NormalPair normal = normal_pair(bits.at[i], bits.at[i + 1]);
-          values.at[first + i] *= 1 + noise * normal.at[0];
-          values.at[first + i + 1] *= 1 + noise * normal.at[1];
-        }
-      }
+      for (int i = 0; i < 4; ++i) values.at[first + i] *= factors.at[i];
     }
     out.store_octet(row, column, values);
   }

@@ -43,7 +43,7 @@ struct Compose {
   }
 };
 
-// One team per hidden channel.
+// A team has one entry of the outer weights, and a share of that hidden channel's inner weights.
 struct ComposeGradient {
   ComposeSizes size;
   Affine inner, outer;
@@ -51,29 +51,41 @@ struct ComposeGradient {
 
   struct Shared {};
 
-  [[nodiscard]] SEAMOON_PORTABLE int teams() const { return size.hidden; }
+  [[nodiscard]] SEAMOON_PORTABLE int teams() const { return size.hidden * size.outputs; }
 
   template <class Team>
-  SEAMOON_PORTABLE void operator()(Team& team, int h, Shared& /*shared*/) const {
+  SEAMOON_PORTABLE void operator()(Team& team, int index, Shared& /*shared*/) const {
+    const int h = index / size.outputs, out = index % size.outputs;
     const std::int64_t row = std::int64_t{h} * size.inputs;
     const auto mixed = [&](const float* column, std::int64_t stride) {
       float sum = 0;
-      for (int out = 0; out < size.outputs; ++out) {
-        sum += outer.weight[out * size.hidden + h] * column[out * stride];
-      }
+      for (int o = 0; o < size.outputs; ++o)
+        sum += outer.weight[o * size.hidden + h] * column[o * stride];
       return sum;
     };
-    team.each(size.inputs,
-              [&](int i) { d_inner.weight[row + i] = mixed(d_result.weight + i, size.inputs); });
-    team.each(1, [&](int) { d_inner.bias[h] = mixed(d_result.bias, 1); });
-    team.template sums<1, float>(
-        size.outputs, size.inputs,
-        [&](int out, int i, float (&sum)[1]) {
-          sum[0] += d_result.weight[out * size.inputs + i] * inner.weight[row + i];
+    const int first = size.inputs * out / size.outputs,
+              end = size.inputs * (out + 1) / size.outputs;
+    team.each(end - first, [&](int i) {
+      d_inner.weight[row + first + i] = mixed(d_result.weight + first + i, size.inputs);
+    });
+
+    // Several sums side by side fill a CPU's vector, and keep a GPU's loads in flight.
+    constexpr int kSums = 16;
+    const float *a = d_result.weight + out * size.inputs, *b = inner.weight + row;
+    team.template sums<kSums, float>(
+        1, size.inputs / kSums,
+        [&](int /*job*/, int group, float (&sums)[kSums]) {
+          SEAMOON_UNROLL
+          for (int i = 0; i < kSums; ++i) sums[i] += a[group * kSums + i] * b[group * kSums + i];
         },
-        [&](int out, const float (&sum)[1]) {
-          d_outer.weight[out * size.hidden + h] = sum[0] + d_result.bias[out] * inner.bias[h];
+        [&](int /*job*/, const float (&sums)[kSums]) {
+          float total = d_result.bias[out] * inner.bias[h];
+          SEAMOON_UNROLL
+          for (const float sum : sums) total += sum;
+          for (int i = size.inputs / kSums * kSums; i < size.inputs; ++i) total += a[i] * b[i];
+          d_outer.weight[out * size.hidden + h] = total;
           if (h == 0) d_outer.bias[out] = d_result.bias[out];
+          if (out == 0) d_inner.bias[h] = mixed(d_result.bias, 1);
         });
   }
 };

@@ -31,6 +31,16 @@ TEST_P(EveryBackend, GatherWidensEveryFiniteHalfAndZeroesTheGaps) {
   EXPECT_TRUE(close(y.slice(902, 92), exact.slice(0, 92), 0));
 }
 
+TEST(Noise, SeriesMatchTheLibrary) {
+  Random random(1);
+  for (int trial = 0; trial < 100000; ++trial) {
+    const double x = kernels::uniform(random.bits() >> (trial % 32)),
+                 angle = random.uniform(-1.5708F, 1.5708F);
+    ASSERT_NEAR(kernels::logarithm(static_cast<float>(x)) / std::log(x), 1, 4e-7) << x;
+    ASSERT_NEAR(kernels::sine(static_cast<float>(angle)), std::sin(angle), 3e-7) << angle;
+  }
+}
+
 TEST_P(EveryBackend, GatherMultipliesByNormalNoise) {
   const Batch batch = reference::batch_of({500}, 0);
   const Tensor twos = Tensor::from(std::vector(500UL * 64, 2.0F), {500, 64});
