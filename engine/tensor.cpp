@@ -99,7 +99,8 @@ void Tensor::copy_from(const Tensor& source) const {
 
 std::optional<std::int64_t> find_non_finite(const Tensor& tensor) {
   require(!tensor.device().is_gpu(), "find_non_finite needs a host tensor");
-  const std::int64_t at = kernels::cpu::find_non_finite(tensor.raw(), tensor.dtype(), tensor.size());
+  const std::int64_t at =
+      kernels::cpu::find_non_finite(tensor.raw(), tensor.dtype(), tensor.size());
   return at < tensor.size() ? std::optional(at) : std::nullopt;
 }
 

@@ -76,7 +76,8 @@ struct Matrix {
 
   [[nodiscard]] SEAMOON_PORTABLE Octet load_octet(std::int64_t index, int column) const {
     if (dtype == DType::f32) return bits_as<Octet>(read<float>(index, column));
-    return dtype == DType::bf16 ? widen(read<bf16>(index, column)) : widen(read<f16>(index, column));
+    return dtype == DType::bf16 ? widen(read<bf16>(index, column))
+                                : widen(read<f16>(index, column));
   }
 
   SEAMOON_PORTABLE void store_octet(std::int64_t index, int column, const Octet& values) const {
