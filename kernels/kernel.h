@@ -3,7 +3,9 @@
 
 #include <variant>
 
+#include "kernels/attention.h"
 #include "kernels/conv1d.h"
+#include "kernels/linear.h"
 #include "kernels/math/accumulate.h"
 #include "kernels/math/activation.h"
 #include "kernels/math/batch_norm.h"
@@ -13,6 +15,7 @@
 #include "kernels/math/optimiser_update.h"
 #include "kernels/math/orthogonalise.h"
 #include "kernels/math/svd3.h"
+#include "kernels/math/tokens.h"
 
 namespace seamoon::kernels {
 
@@ -20,7 +23,8 @@ struct Kernel
     : std::variant<PackFilter, ConvForward, ConvDataGradient, ConvWeightGradient, Accumulate,
                    Activate, ActivateGradient, BatchNormGradientMap, BatchNormMap, Compose,
                    ComposeGradient, FieldLoss, FinishBatch, GatherRows, LayOutRows, MapChannels,
-                   NormaliseFields, OptimiserUpdate, Orthogonalise, SumColumns, Svd3> {
+                   NormaliseFields, OptimiserUpdate, Orthogonalise, SumColumns, Svd3, Attention,
+                   Linear, LookUpTokens, NormaliseRows, RotateHeads> {
   using variant::variant;
 };
 

@@ -134,6 +134,8 @@ class CudaBackend final : public Gpu {
     const auto run_one = [&]<class One>(const One& one) {
       if constexpr (ItemKernel<One> || TeamKernel<One>) {
         launch_portable(kernel, stream_);
+      } else if constexpr (std::is_same_v<One, Linear> || std::is_same_v<One, Attention>) {
+        fail("language models run on the CPU only");
       } else {
         convolutions_.run(one);
       }

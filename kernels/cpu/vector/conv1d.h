@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/cpu/vector/transformer.h"
 #include "kernels/cpu/vector/weight_gradient.h"
 
 HWY_BEFORE_NAMESPACE();

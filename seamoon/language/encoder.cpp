@@ -1,0 +1,55 @@
+#include "seamoon/language/encoder.h"
+
+#include "seamoon/language/checkpoint.h"
+
+namespace seamoon::language {
+
+// A stream of its own gives the encoder an arena of its own, which goes when it does.
+Encoder::Encoder(const Path& folder, const Device& device, DType precision)
+    : architecture_(read_architecture(folder)),
+      device_(device.new_stream(device.info().threads)),
+      transformer_([&] {
+        const TensorMap tensors = map_checkpoint(folder);
+        return about(folder.string(),
+                     [&] { return load_transformer(architecture_, tensors, device_, precision); });
+      }()) {}
+
+int Encoder::token_budget(const Device& device) { return device.is_gpu() ? 16384 : 2048; }
+
+std::vector<Tensor> Encoder::embed(std::span<const std::string> sequences) const {
+  std::vector<Tensor> results;
+  std::vector<std::int32_t> tokens;
+  Batch batch(0);
+  const auto run_batch = [&] {
+    if (!tokens.empty()) run(batch, tokens, results);
+    tokens.clear();
+    batch.sequences.clear();
+  };
+  for (const std::string& sequence : sequences) {
+    const std::vector<std::int32_t> own = tokenise(sequence, family());
+    if (std::ssize(tokens) + std::ssize(own) > token_budget(device_)) run_batch();
+    batch.add(static_cast<int>(own.size()), batch.rows(), static_cast<int>(results.size()));
+    tokens.insert(tokens.end(), own.begin(), own.end());
+    results.push_back(Tensor::zeros({std::ssize(sequence) + 2, width()}, DType::f32));
+  }
+  run_batch();
+  return results;
+}
+
+// A sequence's id is its place among the results.
+void Encoder::run(const Batch& batch, std::span<const std::int32_t> tokens,
+                  std::span<const Tensor> results) const {
+  device_.with_arena([&] {
+    const Tensor packed =
+        transformer_.forward(tokens, Rows(batch, device_), token_budget(device_)).to_host();
+    require(!find_non_finite(packed), "{} gave values that are not finite: its weights are damaged",
+            name());
+    for (const kernels::Sequence& sequence : batch.sequences) {
+      const Tensor& result = results[sequence.id];
+      result.slice(result.extent(0) - sequence.length, sequence.length)
+          .copy_from(packed.slice(sequence.first_row, sequence.length));
+    }
+  });
+}
+
+}  // namespace seamoon::language

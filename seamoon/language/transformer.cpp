@@ -1,0 +1,29 @@
+#include "seamoon/language/transformer.h"
+
+namespace seamoon::language {
+
+Tensor Transformer::forward(std::span<const std::int32_t> tokens, const Rows& rows,
+                            int most_rows) const {
+  const Tensor x = look_up(token_table, tokens, token_scale);
+  const auto add_attention = [&](const Block& block) {
+    const Tensor normal = normalise_rows(x, block.attention_norm, precision);
+    const Tensor q = linear(normal, block.query), k = linear(normal, block.key);
+    if (rotary_frequencies.defined()) {
+      rotate_heads(q, rows, rotary_frequencies);
+      rotate_heads(k, rows, rotary_frequencies);
+    }
+    add_linear(x, attend(q, k, linear(normal, block.value), rows, heads), block.output);
+  };
+  const int part_rows = ceil_div(rows.count(), ceil_div(rows.count(), most_rows));
+  for (const Block& block : blocks) {
+    add_attention(block);
+    for (int first = 0; first < rows.count(); first += part_rows) {
+      const Tensor part = x.slice(first, std::min(part_rows, rows.count() - first));
+      const Tensor normal = normalise_rows(part, block.feed_forward_norm, precision);
+      add_linear(part, linear(normal, block.expand, nonlinearity), block.contract);
+    }
+  }
+  return normalise_rows(x, final_norm, DType::f32);
+}
+
+}  // namespace seamoon::language
