@@ -58,7 +58,7 @@ struct FieldLayout {
 // team.sums over a struct of floats: totals[job] is the sum of term(job, i) over i below length.
 template <class Sums, class Team, class Term>
 SEAMOON_PORTABLE void add_up(Team& team, Sums* totals, int jobs, int length, Term term) {
-  constexpr int kCount = sizeof(Sums) / sizeof(float);
+  constexpr int kCount = sizeof(Sums) / sizeof(float);  // NOLINT(bugprone-sizeof-expression)
   struct Floats {
     float at[kCount];
   };

@@ -4,12 +4,11 @@
 #include <target/ptx.h>
 
 #include <algorithm>
-#include <array>
 #include <boost/context/detail/fcontext.hpp>
 #include <map>
 #include <numeric>
 #include <random>
-#include <set>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -95,21 +94,23 @@ void thread_main(context::transfer_t from) {
 
 // A wavefront serves 128 bytes of consecutive lanes' requests, and one word from each bank.
 void count_conflicts(std::span<Thread> warp) {
-  std::map<std::array<int, 3>, std::array<std::set<unsigned>, kBanks>> wavefronts;
+  // The words asked for, by source line, visit of that line, and group of lanes.
+  std::map<std::tuple<int, int, int>, std::vector<unsigned>> requests;
   for (Thread& thread : warp) {
     std::map<int, int> visits;
     for (const auto [line, offset, bytes] : thread.accesses) {
-      const int phase = thread.index % kLanes * static_cast<int>(std::max(bytes, 4U)) / 128;
-      auto& banks = wavefronts[{line, visits[line]++, phase}];
-      for (unsigned word = offset / 4; word * 4 < offset + bytes; ++word) {
-        banks[word % kBanks].insert(word);
-      }
+      const int group = thread.index % kLanes * static_cast<int>(std::max(bytes, 4U)) / 128;
+      auto& words = requests[{line, visits[line]++, group}];
+      words.reserve(kBanks);
+      for (unsigned word = offset / 4; word * 4 < offset + bytes; ++word) words.push_back(word);
     }
     thread.accesses.clear();
   }
-  for (const auto& [key, banks] : wavefronts) {
-    const auto deepest =
-        std::ssize(*std::ranges::max_element(banks, {}, &std::set<unsigned>::size));
+  for (auto& [key, words] : requests) {
+    std::ranges::sort(words);
+    words.erase(std::unique(words.begin(), words.end()), words.end());
+    int depths[kBanks] = {}, deepest = 0;
+    for (const unsigned word : words) deepest = std::max(deepest, ++depths[word % kBanks]);
     machine().counts.shared_wavefronts += deepest;
     machine().counts.bank_conflicts += deepest - 1;
   }
