@@ -68,9 +68,10 @@ double disk_seconds(const Settings& settings, const SampleSet& set) {
 Result time_epochs(const Settings& settings, const SampleSet& set, std::size_t most_bytes,
                    double& first_loss) {
   const bool streams = most_bytes > 0;
-  std::optional<Trainer> trainer;
+  std::unique_ptr<Trainer> trainer;
   const double loading = wall_seconds([&] {
-    trainer.emplace(Dataset::Options{set.config, settings.precision, most_bytes}, settings.device);
+    trainer = std::make_unique<Trainer>(
+        Dataset::Options{set.config, settings.precision, most_bytes}, settings.device);
   });
   const double loss = trainer->run_epoch().training_loss;
   if (streams) require_right("the streamed epoch", std::abs(loss - first_loss), 0);

@@ -14,7 +14,8 @@ function(seamoon_add_vector_kernels target)
     target_include_directories(seamoon-${set} SYSTEM PRIVATE ${highway_INCLUDE_DIRS})
     target_compile_definitions(seamoon-${set}
       PRIVATE SEAMOON_ISA=${set} HWY_COMPILE_ONLY_STATIC ${${set}_target})
-    target_compile_options(seamoon-${set} PRIVATE -ffp-contract=fast)
+    target_compile_options(seamoon-${set} PRIVATE -ffp-contract=fast
+                           $<$<BOOL:${SEAMOON_SANITIZE}>:-O1>)
     target_link_libraries(seamoon-${set} PRIVATE fmt::fmt)
     target_sources(${target} PRIVATE $<TARGET_OBJECTS:seamoon-${set}>)
   endforeach()

@@ -4,11 +4,15 @@ include(GoogleTest)
 
 seamoon_sources(test_sources support kernels engine seamoon tools)
 list(FILTER test_sources EXCLUDE REGEX "/support/(program|scratch)\\.cpp$")
+if(SEAMOON_SANITIZE)
+  # The kernels and the readers. The rest would take many minutes.
+  list(FILTER test_sources EXCLUDE REGEX "/tests/(tools|seamoon/(evaluate|hub|model|predict|train|view))/")
+endif()
 add_executable(seamoon-tests ${test_sources})
 target_link_libraries(seamoon-tests PRIVATE seamoon-checks GTest::gmock_main rapidcheck)
 target_compile_definitions(seamoon-tests PRIVATE SEAMOON_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # The time goes into the library, and the tests build twice as fast.
-target_compile_options(seamoon-tests PRIVATE -O1)
+target_compile_options(seamoon-tests PRIVATE $<IF:$<BOOL:${SEAMOON_SANITIZE}>,-O0,-O1>)
 target_precompile_headers(seamoon-tests PRIVATE <gmock/gmock.h> <fmt/format.h> <filesystem> <random>)
 if(SEAMOON_BENCH)
   target_sources(seamoon-tests PRIVATE bench/cases_test.cpp)

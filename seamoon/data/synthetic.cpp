@@ -42,7 +42,7 @@ Eigen::MatrixXd hinge_motions(const Matrix3Xd& points, int hinge) {
     for (int axis = 0; axis < 3; ++axis) {
       const Vector3d along = Vector3d::Unit(2 - axis),
                      around = along.cross(Vector3d(points.col(i)));
-      auto rows = basis.middleRows<3>(3 * i);
+      auto rows = basis.middleRows(3 * i, 3);
       rows.col(axis) = along;
       rows.col(3 + axis) = around;
       if (i <= hinge) continue;

@@ -26,10 +26,8 @@ class Workers {
     const std::size_t count = std::clamp<std::size_t>(ceil_div(job_.names.size(), batch_size_), 1,
                                                       std::min(threads, kMostWorkers));
     const auto share = static_cast<int>(threads / count);
-    std::vector<std::future<void>> others;
-    for (std::size_t i = 1; i < count; ++i) {
-      others.push_back(std::async(std::launch::async, [&] { work(share); }));
-    }
+    std::vector<std::future<void>> others(count - 1);
+    for (auto& other : others) other = std::async(std::launch::async, [&] { work(share); });
     work(share);
     for (auto& other : others) other.get();
 
