@@ -32,7 +32,7 @@ target_compile_definitions(seamoon PUBLIC SEAMOON_VERSION="${PROJECT_VERSION}")
 target_link_libraries(seamoon
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX PkgConfig::minizip)
-target_link_libraries(seamoon PRIVATE Spectra::Spectra ZLIB::ZLIB)
+target_link_libraries(seamoon PRIVATE Spectra::Spectra ZLIB::ZLIB ${CMAKE_DL_LIBS})
 seamoon_add_gemmi(seamoon)
 seamoon_embed_text(seamoon/view/results_page.cpp seamoon/view/chain.js seamoon/view/page.css
                    seamoon/view/page.html seamoon/view/page.js)

@@ -8,3 +8,39 @@ function(seamoon_add_gemmi target)
     target_link_libraries(${target} PRIVATE ${GEMMI_LIBRARY})
   endif()
 endfunction()
+
+# Gives `source` a library's headers, and as `macro` the name under which to load it when first used.
+# Nothing is linked, so the program starts as fast without it, and starts where it is missing.
+function(seamoon_load_on_demand source macro include_dirs library)
+  file(REAL_PATH ${library} file)
+  string(REGEX MATCH "[^/]+\\.so\\.[0-9]+" name ${file})
+  if(NOT name)
+    message(FATAL_ERROR "${library} is not a shared library with a version")
+  endif()
+  list(REMOVE_ITEM include_dirs ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES})
+  list(TRANSFORM include_dirs PREPEND -isystem)
+  set_source_files_properties(${source} PROPERTIES
+    COMPILE_DEFINITIONS ${macro}="${name}" COMPILE_OPTIONS "${include_dirs}")
+endfunction()
+
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+seamoon_load_on_demand(seamoon/hub/checksum.cpp SEAMOON_CRYPTO_LIBRARY
+  "${OPENSSL_INCLUDE_DIR}" ${OPENSSL_CRYPTO_LIBRARY})
+
+option(SEAMOON_CURL "Download models, if there is libcurl" ON)
+option(SEAMOON_HDF5 "Read embeddings from HDF5 files, if there is the library" ON)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(curl libcurl>=7.85)
+pkg_check_modules(hdf5 hdf5>=1.10)
+if(SEAMOON_CURL AND curl_FOUND)
+  set(seamoon_has_curl ON)
+  list(GET curl_LINK_LIBRARIES 0 curl_library)
+  seamoon_load_on_demand(seamoon/hub/http.cpp SEAMOON_CURL_LIBRARY
+    "${curl_INCLUDE_DIRS}" ${curl_library})
+endif()
+if(SEAMOON_HDF5 AND hdf5_FOUND)
+  set(seamoon_has_hdf5 ON)
+  list(GET hdf5_LINK_LIBRARIES 0 hdf5_library)
+  seamoon_load_on_demand(engine/io/hdf5.cpp SEAMOON_HDF5_LIBRARY
+    "${hdf5_INCLUDE_DIRS}" ${hdf5_library})
+endif()

@@ -79,13 +79,8 @@ class Inference {
 
  private:
   static ModelConfig model_of(const Weights& weights, const Flags& flags) {
-    if (flags.config.empty() && weights.config) return weights.config->model;
-    const ModelConfig model =
-        read_config(flags.config.empty() ? kDefaultConfig : flags.config).model;
-    require(!weights.config || weights.config->model == model,
-            "{}: the weights do not fit the configuration {}; leave it out to use their own",
-            flags.weights, flags.config);
-    return model;
+    const auto known = about(flags.weights, [&] { return model_config(weights, flags.config); });
+    return known ? *known : read_config(kDefaultConfig).model;
   }
 
   [[nodiscard]] Predictor load(const Flags& flags, const Common& common) const {

@@ -28,6 +28,8 @@ const std::vector<Command> kCommands = {
     {"evaluate", "Predict motions, and score them against the true ones",
      "-m run/best.safetensors -l test.txt -p samples -o scores", evaluate_command},
     {"demo", "Train and score on synthetic proteins", "-o demo", demo_command},
+    {"download", "Put published weights, a language model or the example data into the cache",
+     "ProstT5_5ref ProstT5-encoder", download_command},
     {"inspect", "Say what a file holds", "run/best.safetensors", inspect_command},
     {"convert", "Convert weights or a sample between .pt and .safetensors",
      "run/best.safetensors run/best.pt", convert_command},

@@ -9,26 +9,27 @@
 
 namespace seamoon::tools {
 
-Progress::Progress(bool quiet, double total, double done)
+Progress::Progress(bool quiet, double total, double done, const char* counted)
     : quiet_(quiet),
       on_terminal_(isatty(STDERR_FILENO) != 0),
       total_(total),
       done_at_start_(done),
-      done_(done) {}
+      done_(done),
+      counted_(counted) {}
 
-void Progress::advance(double amount, std::int64_t residues) {
+void Progress::advance(double amount, std::int64_t count) {
   using Seconds = std::chrono::duration<double>;
   done_ += amount;
-  residues_ += residues;
+  count_ += count;
   const auto now = Clock::now();
   if (quiet_ || Seconds(now - last_shown_).count() < (on_terminal_ ? 0.1 : 10)) return;
   last_shown_ = now;
 
   const double seconds = Seconds(now - start_).count(), share = done_ / total_;
   const auto left = std::lround(seconds * (total_ - done_) / (done_ - done_at_start_));
-  const std::string status =
-      fmt::format("{:3.0f}%  {:.0f} residues/s  {}:{:02}:{:02} left", 100 * share,
-                  static_cast<double>(residues_) / seconds, left / 3600, left / 60 % 60, left % 60);
+  const std::string status = fmt::format("{:3.0f}%  {:.0f} {}/s  {}:{:02}:{:02} left", 100 * share,
+                                         static_cast<double>(count_) / seconds, counted_,
+                                         left / 3600, left / 60 % 60, left % 60);
   if (!on_terminal_) return print(status);
   constexpr int kWidth = 30;
   erase();

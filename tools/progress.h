@@ -10,13 +10,13 @@ namespace seamoon::tools {
 // otherwise.
 class Progress {
  public:
-  // `total` is in any unit; `done` of it came before this run.
-  Progress(bool quiet, double total, double done = 0);
+  // `total` is in any unit; `done` of it came before this run. The rate is of what is `counted`.
+  Progress(bool quiet, double total, double done = 0, const char* counted = "residues");
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress() { erase(); }
 
-  void advance(double amount, std::int64_t residues);
+  void advance(double amount, std::int64_t count);
   // A line that stays, above the bar.
   void print(const std::string& line);
 
@@ -27,7 +27,8 @@ class Progress {
 
   bool quiet_, on_terminal_, bar_shown_ = false;
   double total_, done_at_start_, done_;
-  std::int64_t residues_ = 0;
+  const char* counted_;
+  std::int64_t count_ = 0;
   Clock::time_point start_ = Clock::now(), last_shown_ = start_;
 };
 

@@ -14,6 +14,19 @@ static_assert(std::endian::native == std::endian::little, "files are mapped as t
 constexpr const char* kVersionKey = "seamoon_format";
 constexpr int kVersion = 1;
 
+// Copies the elements from `axis` on, and returns the end of what it wrote.
+template <std::size_t kBytes>
+std::byte* gather(std::byte* to, const char* from, const Layout& layout, std::size_t axis = 0) {
+  const bool innermost = axis + 1 == layout.shape.size();
+  const std::int64_t extent = layout.shape[axis], stride = layout.strides[axis];
+  for (std::int64_t i = 0; i < extent; ++i) {
+    const char* source = from + i * stride * kBytes;
+    to = innermost ? static_cast<std::byte*>(std::memcpy(to, source, kBytes)) + kBytes
+                   : gather<kBytes>(to, source, layout, axis + 1);
+  }
+  return to;
+}
+
 }  // namespace
 
 DType dtype_named(std::string_view StoredType::* format, std::string_view name) {
@@ -44,6 +57,19 @@ std::vector<std::int64_t> dense_strides(const Shape& shape, Order order) {
     stride *= shape[axis];
   }
   return strides;
+}
+
+Tensor row_major_copy(const char* from, const Layout& layout, DType dtype) {
+  Tensor copy = Tensor::empty(layout.shape, dtype);
+  const std::size_t size = size_of(dtype);
+  if (layout.is_row_major()) {
+    std::memcpy(copy.raw(), from, copy.bytes());
+  } else if (size >= 4) {
+    (size == 8 ? gather<8> : gather<4>)(copy.raw(), from, layout, 0);
+  } else {
+    (size == 2 ? gather<2> : gather<1>)(copy.raw(), from, layout, 0);
+  }
+  return copy;
 }
 
 Tensor tensor_at(const MappedFile& file, const char* start, Shape shape, DType dtype) {

@@ -42,6 +42,36 @@ enum class Order : bool { rows, columns };
 // In elements, for values stored without gaps.
 std::vector<std::int64_t> dense_strides(const Shape& shape, Order order);
 
+// Where a tensor's values lie in a storage. Strides and offset count elements.
+struct Layout {
+  Shape shape;
+  std::vector<std::int64_t> strides;
+  std::int64_t offset = 0;
+
+  // For a tensor that has values.
+  [[nodiscard]] bool fits(std::int64_t elements) const {
+    if (offset < 0 || offset >= elements) return false;
+    std::int64_t room = elements - 1 - offset;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      const std::int64_t steps = shape[axis] - 1;
+      if (steps > 0 && (strides[axis] < 0 || strides[axis] > room / steps)) return false;
+      room -= steps * strides[axis];
+    }
+    return true;
+  }
+
+  [[nodiscard]] bool is_row_major() const {
+    std::int64_t expected = 1;
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+      if (shape[axis] > 1 && strides[axis] != expected) return false;
+      expected *= shape[axis];
+    }
+    return true;
+  }
+};
+
+Tensor row_major_copy(const char* from, const Layout& layout, DType dtype);
+
 // The tensor at `start`, which lies in `file`: a view, or a copy if the address is misaligned.
 Tensor tensor_at(const MappedFile& file, const char* start, Shape shape, DType dtype);
 

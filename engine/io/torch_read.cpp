@@ -1,5 +1,3 @@
-#include <cstring>
-
 #include "engine/io/pickle.h"
 #include "engine/io/stored.h"
 #include "engine/io/text.h"
@@ -46,60 +44,6 @@ std::string bytes_in(const Value& value) {
   }
   bytes.resize(count);
   return bytes;
-}
-
-// Where a tensor's values lie in a storage. Strides and offset count elements.
-struct Layout {
-  Shape shape;
-  std::vector<std::int64_t> strides;
-  std::int64_t offset = 0;
-
-  // For a tensor that has values.
-  [[nodiscard]] bool fits(std::int64_t elements) const {
-    if (offset < 0 || offset >= elements) return false;
-    std::int64_t room = elements - 1 - offset;
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-      const std::int64_t steps = shape[axis] - 1;
-      if (steps > 0 && (strides[axis] < 0 || strides[axis] > room / steps)) return false;
-      room -= steps * strides[axis];
-    }
-    return true;
-  }
-
-  [[nodiscard]] bool is_row_major() const {
-    std::int64_t expected = 1;
-    for (std::size_t axis = shape.size(); axis-- > 0;) {
-      if (shape[axis] > 1 && strides[axis] != expected) return false;
-      expected *= shape[axis];
-    }
-    return true;
-  }
-};
-
-// Copies the elements from `axis` on, and returns the end of what it wrote.
-template <std::size_t kBytes>
-std::byte* gather(std::byte* to, const char* from, const Layout& layout, std::size_t axis = 0) {
-  const bool innermost = axis + 1 == layout.shape.size();
-  const std::int64_t extent = layout.shape[axis], stride = layout.strides[axis];
-  for (std::int64_t i = 0; i < extent; ++i) {
-    const char* source = from + i * stride * kBytes;
-    to = innermost ? static_cast<std::byte*>(std::memcpy(to, source, kBytes)) + kBytes
-                   : gather<kBytes>(to, source, layout, axis + 1);
-  }
-  return to;
-}
-
-Tensor row_major_copy(const char* from, const Layout& layout, DType dtype) {
-  Tensor copy = Tensor::empty(layout.shape, dtype);
-  const std::size_t size = size_of(dtype);
-  if (layout.is_row_major()) {
-    std::memcpy(copy.raw(), from, copy.bytes());
-  } else if (size >= 4) {
-    (size == 8 ? gather<8> : gather<4>)(copy.raw(), from, layout, 0);
-  } else {
-    (size == 2 ? gather<2> : gather<1>)(copy.raw(), from, layout, 0);
-  }
-  return copy;
 }
 
 class Reader {

@@ -15,9 +15,13 @@ ProteinFiles::ProteinFiles(const ResultOptions& options)
   }
 }
 
+Path ProteinFiles::path_of(std::size_t index, std::string_view ending) const {
+  return folder_ / fmt::format("{}_{}", stems_.at(index), ending);
+}
+
 void ProteinFiles::write(std::size_t index, std::string_view ending,
                          std::string_view content) const {
-  write_file(folder_ / fmt::format("{}_{}", stems_.at(index), ending), content);
+  write_file(path_of(index, ending), content);
 }
 
 void ProteinFiles::write(std::size_t index, std::string_view ending,

@@ -18,7 +18,9 @@ class ProteinFiles {
 
   [[nodiscard]] const std::string& stem(std::size_t index) const { return stems_.at(index); }
 
-  // Each writes `{stem of the protein}_{ending}`. A motion is L lines of three numbers.
+  // `{stem of the protein}_{ending}`, in the folder.
+  [[nodiscard]] Path path_of(std::size_t index, std::string_view ending) const;
+  // Each writes that file. A motion is L lines of three numbers.
   void write(std::size_t index, std::string_view ending, std::string_view content) const;
   void write(std::size_t index, std::string_view ending, const VectorField& motion) const;
 

@@ -1,23 +1,14 @@
 // Models by name, from the cache, and downloaded into it on first use.
 #pragma once
 
-#include <cstdint>
-#include <functional>
 #include <string>
 
 #include "engine/io/file.h"
 #include "engine/tensor.h"
 #include "seamoon/config.h"
+#include "seamoon/hub/fetch.h"
 
 namespace seamoon {
-
-// Told of each file that has to be fetched. Any member may be empty.
-struct DownloadListener {
-  // Before the first byte is kept. `total` is 0 if unknown; `held` came from an earlier attempt.
-  std::function<void(const std::string& url, std::int64_t total, std::int64_t held)> started{};
-  std::function<void(std::int64_t bytes)> received{};
-  std::function<void()> finished{};
-};
 
 inline constexpr const char* kDefaultModel = "ProstT5_5ref";
 
@@ -28,17 +19,21 @@ struct Model {
   Tensor special_rows{};  // fp32 [2, width], the mean start and end rows; undefined if unknown
 };
 
-// Whether a model that does not carry its special rows should go to the trouble of finding them.
+// Whether ProstT5 weights that do not carry special rows should get those of the example samples.
+// These are downloaded only for a model that is asked for by name.
 enum class SpecialRows : bool { if_carried, wanted };
 
-// `name` is a weights file, or else one of ProstT5_5ref, ProstT5, ESM_5ref and ESM. Published
-// weights are known by their digest under any name; other weights that carry no configuration need
-// `config_file`.
+// `name` is a weights file, or else one of ProstT5_5ref, ProstT5, ESM_5ref and ESM. Weights without
+// a configuration, in them or in `config_file`, get the paper's for ProstT5 or ESM, by their width.
 Model find_model(const std::string& name, const Path& config_file, SpecialRows special_rows,
                  const DownloadListener& listener = {});
 
 // The folder of a language model. `name` is a folder, or a configuration's `emb_model`: ProstT5,
 // ProtT5 or ESM.
 Path find_encoder(const std::string& name, const DownloadListener& listener = {});
+
+// Puts something into the cache, and says where it is: a model by its name, `{emb_model}-encoder`,
+// a Hugging Face repository `owner/name`, or `examples`.
+Path download(const std::string& name, const DownloadListener& listener = {});
 
 }  // namespace seamoon

@@ -1,31 +1,10 @@
 #include "seamoon/language/checkpoint.h"
 
-#include <nlohmann/json.hpp>
-#include <set>
-
 #include "engine/io/safetensors.h"
-#include "engine/io/text.h"
 #include "engine/io/torch.h"
+#include "seamoon/language/shards.h"
 
 namespace seamoon::language {
-namespace {
-
-std::set<std::string> encoder_shards(const Path& index) {
-  std::set<std::string> shards;
-  try {
-    const nlohmann::json places = nlohmann::json::parse(read_text(index)).at("weight_map");
-    for (const auto& [key, shard] : places.get<std::map<std::string, std::string>>()) {
-      require(Path(shard).filename() == shard, "{}: the shard '{}' is not in this folder",
-              index.string(), excerpt(shard));
-      if (!key.starts_with("decoder.") && !key.starts_with("lm_head.")) shards.insert(shard);
-    }
-  } catch (const nlohmann::json::exception& error) {
-    fail("{}: not an index of shards: {}", index.string(), error.what());
-  }
-  return shards;
-}
-
-}  // namespace
 
 TensorMap map_checkpoint(const Path& folder) {
   for (const auto& [name, read] : {std::pair{"model.safetensors", &read_safetensors},

@@ -12,7 +12,11 @@ namespace seamoon {
 struct Weights {
   TensorMap state;
   std::optional<Config> config{};  // the published files have none
+  Tensor special_rows{};           // fp32 [2, width]: see data/special_rows.h; likewise
 };
+
+// The model that `config_file` describes, or without one the weights' own. They must agree.
+std::optional<ModelConfig> model_config(const Weights& weights, const Path& config_file);
 
 // Moves the configuration, if there is one, out of a file's metadata.
 std::optional<Config> take_config(Metadata& metadata);

@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "engine/io/safetensors.h"
+#include "seamoon/data/special_rows.h"
 #include "seamoon/model/weights.h"
 
 namespace seamoon {
@@ -88,6 +89,8 @@ void RunFolder::check_resumable() const {
 void RunFolder::start(Trainer& trainer) {
   notes_ = {{"samples", fingerprint_of(trainer)},
             {"device", trainer.network().parameters().front().device().info().name}};
+  special_rows_ = mean_special_rows({config_.data.samples, config_.model.embedding_model},
+                                    trainer.training_data().names());
   if (checkpoint_) {
     about(checkpoint_path().string(), [&, &saved = *checkpoint_] {
       require(saved.tensors.contains("history"), "this is not a checkpoint");
@@ -120,7 +123,9 @@ void RunFolder::save(const Trainer& trainer, bool with_checkpoint) {
 
   writing_ = std::async(std::launch::async, [=, this, history = trainer.history()] {
     copied();
-    if (with_best) write_weights(best_path(), {Module::state_dict_of(best_snapshot_), config_});
+    if (with_best) {
+      write_weights(best_path(), {Module::state_dict_of(best_snapshot_), config_, special_rows_});
+    }
     if (with_checkpoint) {
       TensorFile file{state_snapshot_, notes_};
       file.tensors["history"] = history.to_tensor();

@@ -42,6 +42,7 @@ class RunFolder {
   std::shared_ptr<void> lock_;
   std::optional<TensorFile> checkpoint_;
   std::map<std::string, std::string> notes_;
+  Tensor special_rows_;
   TensorMap best_snapshot_, state_snapshot_;
   int saved_best_epoch_ = 0;
   std::future<void> writing_;  // last, so that it is waited for before the rest goes

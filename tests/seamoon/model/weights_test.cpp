@@ -16,12 +16,14 @@ TEST(Weights, BothFormatsKeepTheStateAndTheConfiguration) {
   const Scratch scratch;
   const Weights weights{{{"conv_layers.0.weight", normal_tensor({4, 3, 2}, 1).to(DType::f32)},
                          {"bn_layers.0.num_batches_tracked", Tensor::from<std::int64_t>({9}, {})}},
-                        parse_config("{}", {"Head.use_bn=true"})};
+                        parse_config("{}", {"Head.use_bn=true"}),
+                        normal_tensor({2, 1024}, 2).to(DType::f32)};
   for (const char* name : {"a.pt", "a.safetensors"}) {
     write_weights(scratch / name, weights);
     const Weights read = read_weights(scratch / name);
     EXPECT_TRUE(identical(TensorFile{read.state}, TensorFile{weights.state}));
     EXPECT_EQ(read.config, weights.config);
+    EXPECT_TRUE(identical(read.special_rows, weights.special_rows));
   }
 }
 

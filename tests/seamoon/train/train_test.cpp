@@ -36,6 +36,26 @@ Result run_epochs(const Dataset::Options& options, const Device& device) {
   return run;
 }
 
+TEST(Training, TheBestWeightsCarryTheTrainingSetsMeanSpecialRows) {
+  const Scratch folder;
+  Config config = small_training_set(folder.path());
+  config.training.epochs = 1;
+  train({.options = {config}, .folder = folder / "run"}, Device::cpu());
+  const int width = config.model.embedding_width;
+  const std::vector<std::string> names = read_name_list(config.data.training_list);
+  std::vector<double> mean(2 * width);
+  for (const std::string& name : names) {
+    const SampleFolder samples{config.data.samples, config.model.embedding_model};
+    const Tensor rows = samples.load(name, {}).embedding.to(DType::f64);
+    for (int i = 0; i < width; ++i) {
+      mean[i] += rows.data<double>()[i] / names.size();
+      mean[width + i] += rows.data<double>()[rows.size() - width + i] / names.size();
+    }
+  }
+  EXPECT_TRUE(close(read_weights(folder / "run/best.safetensors").special_rows,
+                    Tensor::from(mean, {2, width}), 1e-6));
+}
+
 Config with_every_option(Config config) {
   config.data.noise = 0.1;
   config.model.batch_norm = config.model.orthogonalise = config.loss.reweight_centrality = true;

@@ -1,0 +1,26 @@
+// The files of the SeaMoon authors' repository, at one commit. The cache has them at the same
+// paths.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "engine/tensor.h"
+#include "seamoon/hub/fetch.h"
+
+namespace seamoon::hub {
+
+// Nothing unless `name` is ProstT5_5ref, ProstT5, ESM_5ref or ESM.
+std::optional<Path> fetch_published_weights(std::string_view name,
+                                            const DownloadListener& listener);
+
+// A folder in which `seamoon evaluate` runs with its defaults.
+Path fetch_examples(const DownloadListener& listener);
+void fetch_example_samples(const DownloadListener& listener);
+
+// ProstT5's mean special rows, from the example samples in the cache, or in a copy of the
+// repository that `weights` lie in. Undefined if neither has them.
+Tensor example_special_rows(const Path& weights);
+
+}  // namespace seamoon::hub

@@ -1,0 +1,245 @@
+#include <gmock/gmock.h>
+#include <httplib.h>
+
+#include <future>
+#include <mutex>
+
+#include "seamoon/hub/checksum.h"
+#include "seamoon/hub/models.h"
+#include "tests/support/environment.h"
+#include "tests/support/files.h"
+#include "tests/support/program.h"
+#include "tests/support/samples.h"
+
+namespace seamoon::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+constexpr const char* kEsm = "/facebook/esm2_t33_650M_UR50D/resolve/main/";
+constexpr const char* kPublished =
+    "/PhyloSofS-Team/seamoon/57ff0b5cb258fb07b2718be0c58a8b40dc9862e7/";
+
+std::string content_of(const Path& path) { return std::string(map_file(path).bytes()); }
+
+// A hub on the loopback address, to which every endpoint points. As on the real one, large files
+// are redirected to a store, whose own ETag is no digest.
+class Download : public ::testing::Test {
+ protected:
+  Download() {
+    server_.Get(".*", [this](const auto& request, auto& response) { answer(request, response); });
+    url_ = fmt::format("http://127.0.0.1:{}", server_.bind_to_any_port("127.0.0.1"));
+    listening_ = std::async(std::launch::async, [this] { server_.listen_after_bind(); });
+    while (!server_.is_running()) std::this_thread::yield();
+    for (const char* name : {"HF_ENDPOINT", "SEAMOON_ENDPOINT"}) environment_.set(name, url_ + '/');
+    for (const char* name : {"HF_HUB_OFFLINE", "SEAMOON_OFFLINE"}) environment_.set(name, "0");
+    environment_.set("no_proxy", "127.0.0.1");
+    environment_.set("SEAMOON_HOME", scratch_ / "home");
+    environment_.set("HF_HUB_CACHE", scratch_ / "hub");
+    for (int i = 0; weights_.size() < 100000; ++i) weights_ += std::to_string(i);
+    files_ = {{kEsm + std::string("config.json"), "{}"},
+              {kEsm + std::string("pytorch_model.bin"), weights_}};
+  }
+  ~Download() override { server_.stop(); }
+
+  [[nodiscard]] Path folder() const {
+    return scratch_ / "home/encoders/facebook/esm2_t33_650M_UR50D";
+  }
+  static std::string failure() {
+    return error_of([] { find_encoder("ESM"); });
+  }
+
+  void serve_published_files() {
+    for (const auto& entry :
+         std::filesystem::recursive_directory_iterator(shared_path("published"))) {
+      const Path path = entry.path().lexically_relative(shared_path("published"));
+      if (path.extension() == ".pt" || path.extension() == ".json") {
+        files_[kPublished + path.string()] = content_of(entry);
+      }
+    }
+  }
+
+  const Scratch scratch_;
+  Environment environment_;
+  std::string url_, weights_;
+  std::map<std::string, std::string> files_;
+  std::vector<std::string> ranges_;                // asked of the store
+  std::atomic<std::size_t> allowance_ = SIZE_MAX;  // bytes that the store sends in all
+  std::size_t cut_after_ = SIZE_MAX;               // bytes that it sends on one connection
+  bool corrupts_ = false, ignores_ranges_ = false;
+  int proxied_ = 0;
+
+ private:
+  void answer(const httplib::Request& request, httplib::Response& response) {
+    const std::scoped_lock lock(mutex_);
+    const std::string path = request.path.substr(request.path.starts_with(url_) ? url_.size() : 0);
+    proxied_ += path != request.path ? 1 : 0;
+    const bool from_store = path.starts_with("/store");
+    const auto file = files_.find(path.substr(from_store ? 6 : 0));
+    if (file == files_.end()) {
+      response.status = 404;
+    } else if (from_store) {
+      ranges_.push_back(request.get_header_value("Range"));
+      // The library applies these to any response.
+      if (ignores_ranges_) const_cast<httplib::Request&>(request).ranges.clear();
+      send_from_store(file->second, response);
+    } else if (file->second.size() > 1000) {
+      response.set_header("X-Linked-Etag", '"' + hub::sha256(file->second) + '"');
+      response.set_redirect("/store" + path);
+    } else {
+      response.set_header("ETag", "W/\"" + hub::git_object_id(file->second) + '"');
+      response.set_content(file->second, "text/plain");
+    }
+  }
+
+  void send_from_store(std::string content, httplib::Response& response) {
+    if (corrupts_) content[500] ^= 1;
+    response.set_header("ETag", "\"store\"");
+    response.set_content_provider(
+        content.size(), "application/octet-stream",
+        [this, content](std::size_t offset, std::size_t length, httplib::DataSink& sink) {
+          const std::size_t count = std::min({length, cut_after_, allowance_.load()});
+          allowance_ -= count;
+          sink.write(&content[offset], count);
+          return count == length;
+        });
+  }
+
+  std::mutex mutex_;
+  httplib::Server server_;
+  std::future<void> listening_;
+};
+
+TEST(Checksums, MatchGitAndTheStandard) {
+  EXPECT_EQ(hub::git_object_id("hello\n"), "ce013625030ba8dba906f756967f9e9ca394464a");
+  EXPECT_EQ(hub::sha256("abc"), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+}
+
+TEST_F(Download, TheCommandShowsTheSizeFollowsRedirectsAndFetchesOnce) {
+  const Outcome first = run_seamoon({"download", "ESM-encoder"});
+  EXPECT_EQ(first.out, folder().string() + '\n') << first.err;
+  EXPECT_THAT(first.err, HasSubstr("pytorch_model.bin (100.0 kB)"));
+  EXPECT_EQ(content_of(folder() / "pytorch_model.bin"), weights_);
+  environment_.set("HF_HUB_OFFLINE", "1");
+  EXPECT_EQ(find_encoder("ESM"), folder());
+  EXPECT_THAT(ranges_, ElementsAre(""));
+}
+
+TEST_F(Download, CutConnectionsAreResumed) {
+  cut_after_ = 40000;
+  EXPECT_EQ(content_of(find_encoder("ESM") / "pytorch_model.bin"), weights_);
+  EXPECT_THAT(ranges_, ElementsAre("", "bytes=40000-", "bytes=80000-"));
+}
+
+TEST_F(Download, ALaterRunContinuesWhetherOrNotTheServerHeedsRanges) {
+  for (const bool ignores : {false, true}) {
+    remove_all(folder());
+    allowance_ = 30000;
+    EXPECT_THAT(failure(), HasSubstr("cannot download"));
+    EXPECT_FALSE(exists(folder() / "pytorch_model.bin"));
+    allowance_ = SIZE_MAX;
+    ignores_ranges_ = ignores;
+    std::int64_t held_at_start = -1;
+    find_encoder("ESM", {[&](const std::string&, std::int64_t total, std::int64_t held) {
+                   EXPECT_EQ(total, std::ssize(weights_));
+                   held_at_start = held;
+                 }});
+    EXPECT_EQ(held_at_start, ignores ? 0 : 30000);
+    EXPECT_EQ(content_of(folder() / "pytorch_model.bin"), weights_);
+  }
+}
+
+TEST_F(Download, WrongBytesAreNeverKept) {
+  corrupts_ = true;
+  EXPECT_THAT(failure(), HasSubstr("does not have the digest " + hub::sha256(weights_)));
+  EXPECT_THAT(files_in(folder()), ElementsAre(folder() / "config.json"));
+  allowance_ = 30000;  // leaves a wrong start behind
+  EXPECT_THAT(failure(), HasSubstr("cannot download"));
+  corrupts_ = false;
+  allowance_ = SIZE_MAX;
+  EXPECT_EQ(content_of(find_encoder("ESM") / "pytorch_model.bin"), weights_);
+}
+
+TEST_F(Download, TwoAtOnceFetchItOnce) {
+  auto other =
+      std::async(std::launch::async, [] { return run_seamoon({"download", "ESM-encoder"}); });
+  EXPECT_EQ(run_seamoon({"download", "ESM-encoder"}).status, 0);
+  EXPECT_EQ(other.get().status, 0);
+  EXPECT_THAT(ranges_, ElementsAre(""));
+  EXPECT_EQ(content_of(folder() / "pytorch_model.bin"), weights_);
+}
+
+TEST_F(Download, ShardsOfTheDecoderAreLeftOut) {
+  files_[kEsm + std::string("model.safetensors.index.json")] =
+      R"({"weight_map": {"encoder.a": "1.safetensors", "decoder.a": "2.safetensors"}})";
+  files_[kEsm + std::string("1.safetensors")] = "one";
+  files_[kEsm + std::string("2.safetensors")] = "two";
+  EXPECT_THAT(files_in(find_encoder("ESM")),
+              ElementsAre(folder() / "1.safetensors", folder() / "config.json",
+                          folder() / "model.safetensors.index.json"));
+}
+
+TEST_F(Download, AProxyIsHeeded) {
+  // The server is its own proxy, and only a request through it has the whole URL as its path.
+  files_.clear();
+  files_["/via/proxy/resolve/main/config.json"] = "{}";
+  files_["/via/proxy/resolve/main/model.safetensors"] = "weights";
+  environment_.set("no_proxy", "none");
+  environment_.set("http_proxy", url_);
+  EXPECT_EQ(content_of(download("via/proxy") / "model.safetensors"), "weights");
+  EXPECT_GT(proxied_, 0);
+}
+
+TEST_F(Download, HuggingFacesOwnCacheIsUsed) {
+  const Path model = scratch_ / "hub/models--Rostlab--ProstT5", snapshot = model / "snapshots/abc";
+  make_directories(snapshot);
+  make_directories(model / "refs");
+  write_file(model / "refs/main", "abc");
+  write_file(snapshot / "config.json", "{}");
+  EXPECT_THAT(error_of([] { find_encoder("ProstT5"); }), HasSubstr("has no such model"));
+  write_file(snapshot / "pytorch_model.bin", "weights");
+  EXPECT_EQ(find_encoder("ProstT5"), snapshot);
+}
+
+TEST_F(Download, OfflineItSaysWhichFileToPutWhere) {
+  environment_.set("SEAMOON_OFFLINE", "1");
+  EXPECT_THAT(failure(), AllOf(HasSubstr("SEAMOON_OFFLINE is set"), HasSubstr(folder().string())));
+  const Outcome outcome = run_seamoon({"download", "ESM"});
+  const std::string file = "weights/ESM_2024-06-19_00-57-09/best_model_epoch_125.pt";
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr(url_ + kPublished + file),
+                                 HasSubstr((scratch_ / "home/published" / file).string())));
+  EXPECT_THAT(error_of([] { download("../up"); }), HasSubstr("is none of ProstT5_5ref"));
+  EXPECT_THAT(error_of([] { find_encoder("ESM3"); }), HasSubstr("none of the language models"));
+  EXPECT_THAT(ranges_, IsEmpty());
+}
+
+TEST_F(Download, PublishedModelsComeWithTheirConfigurationAndSpecialRows) {
+  NEEDS_SHARED_DATA();
+  serve_published_files();
+  const Model model = find_model("ProstT5", "", SpecialRows::wanted);
+  EXPECT_EQ(model.config, ModelConfig{});
+  ASSERT_EQ(model.special_rows.shape(), (Shape{2, 1024}));
+  write_file(model.path, "damaged");
+  EXPECT_TRUE(identical(TensorFile{find_model("ProstT5", "", SpecialRows::if_carried).state},
+                        TensorFile{model.state}));
+
+  const Outcome scored =
+      run_seamoon({"evaluate", "-d", "cpu", "-o", scratch_ / "out"}, download("examples"));
+  EXPECT_THAT(scored.out, HasSubstr("total samples: 7")) << scored.err;
+
+  // Weights in a copy of the repository find the samples beside them.
+  ranges_.clear();
+  remove_all(scratch_ / "home");
+  const Path copy =
+      shared_path("published") / model.path.lexically_relative(scratch_ / "home/published");
+  EXPECT_TRUE(
+      identical(find_model(copy, "", SpecialRows::wanted).special_rows, model.special_rows));
+  EXPECT_THAT(ranges_, IsEmpty());
+}
+
+}  // namespace
+}  // namespace seamoon::testing

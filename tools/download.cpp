@@ -1,0 +1,23 @@
+#include <memory>
+
+#include "tools/command.h"
+#include "tools/download_progress.h"
+
+namespace seamoon::tools {
+
+Action download_command(CLI::App& command) {
+  const auto names = std::make_shared<std::vector<std::string>>();
+  command
+      .add_option("NAME", *names,
+                  "Weights: ProstT5_5ref, ProstT5, ESM_5ref, ESM. Language models: "
+                  "ProstT5-encoder, ProtT5-encoder, ESM-encoder, or owner/name. Data: examples")
+      ->required();
+  return [names](const Common& common) {
+    for (const std::string& name : *names) {
+      fmt::print("{}\n", download(name, download_progress(common.quiet)).string());
+    }
+    return kSuccess;
+  };
+}
+
+}  // namespace seamoon::tools
