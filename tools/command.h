@@ -37,6 +37,7 @@ ExitStatus report_failures(const std::vector<std::string>& failures);
 // A command adds its flags to `command`, and returns what to do once they are parsed.
 using Action = std::function<ExitStatus(const Common&)>;
 
+Action predict_command(CLI::App& command);
 Action train_command(CLI::App& command);
 Action infer_command(CLI::App& command);
 Action evaluate_command(CLI::App& command);

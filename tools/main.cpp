@@ -20,6 +20,8 @@ struct Command {
 };
 
 const std::vector<Command> kCommands = {
+    {"predict", "Predict motions from sequences or structures", "proteins.fasta -o out",
+     predict_command},
     {"train", "Train a network",
      "-c configs/ProstT5_5ref.json -o run --set Training_Configuration.nb_epochs=50",
      train_command},

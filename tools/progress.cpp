@@ -37,6 +37,11 @@ void Progress::advance(double amount, std::int64_t count) {
   bar_shown_ = true;
 }
 
+void Progress::skip(double amount) {
+  done_ += amount;
+  done_at_start_ += amount;
+}
+
 void Progress::print(const std::string& line) {
   if (quiet_) return;
   erase();

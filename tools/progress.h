@@ -17,6 +17,8 @@ class Progress {
   ~Progress() { erase(); }
 
   void advance(double amount, std::int64_t count);
+  // For work that took no time, and so says nothing of the time left.
+  void skip(double amount);
   // A line that stays, above the bar.
   void print(const std::string& line);
 

@@ -42,10 +42,8 @@ void check_prediction(const Sample& sample, const Tensor& motions) {
   require(!find_non_finite(motions), "the prediction has NaN or infinity");
 }
 
-std::vector<VectorField> oriented_motions(const Sample& sample,
-                                          const std::vector<VectorField>& motions) {
-  require(sample.reference.defined(), "there is no reference structure to orient the motions on");
-  const VectorField structure = to_field(sample.reference);
+std::vector<VectorField> torque_free_motions(const VectorField& structure,
+                                             const std::vector<VectorField>& motions) {
   std::vector<VectorField> oriented;
   for (const VectorField& motion : motions) {
     for (const Matrix3& rotation : torque_free_rotations(motion, structure)) {
@@ -53,6 +51,12 @@ std::vector<VectorField> oriented_motions(const Sample& sample,
     }
   }
   return oriented;
+}
+
+std::vector<VectorField> oriented_motions(const Sample& sample,
+                                          const std::vector<VectorField>& motions) {
+  require(sample.reference.defined(), "there is no reference structure to orient the motions on");
+  return torque_free_motions(to_field(sample.reference), motions);
 }
 
 std::string oriented_label(std::size_t index) {

@@ -36,7 +36,10 @@ class ProteinFiles {
 // An Error unless `motions` is a finite fp32 [K, L, 3] for this sample.
 void check_prediction(const Sample& sample, const Tensor& motions);
 
-// Each motion in its four torque-free orientations on the sample's reference: [4k + r].
+// Each motion in its four torque-free orientations on the structure: [4k + r].
+std::vector<VectorField> torque_free_motions(const VectorField& structure,
+                                             const std::vector<VectorField>& motions);
+// The same on the sample's reference.
 std::vector<VectorField> oriented_motions(const Sample& sample,
                                           const std::vector<VectorField>& motions);
 

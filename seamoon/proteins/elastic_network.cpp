@@ -145,7 +145,7 @@ class Compliance {
   Eigen::SimplicialLDLT<Sparse> factor_;
 };
 
-// The first `count` eigenvectors, softest first.
+// The first `count` eigenvectors, softest first; none if too many are alike to tell apart.
 MatrixXd softest_vectors(const Sparse& hessian, Compliance& compliance, Index count) {
   const Index lanczos_vectors = 2 * count + 10;
   if (2 * lanczos_vectors > hessian.rows()) {
@@ -154,9 +154,9 @@ MatrixXd softest_vectors(const Sparse& hessian, Compliance& compliance, Index co
   }
   Spectra::SymEigsSolver<Compliance> solver(compliance, count, lanczos_vectors);
   solver.init();
-  solver.compute(Spectra::SortRule::LargestAlge, 1000, 1e-8);
-  require(solver.info() == Spectra::CompInfo::Successful, "the normal modes did not converge");
-  return solver.eigenvectors();
+  constexpr int kMostRestarts = 20;
+  solver.compute(Spectra::SortRule::LargestAlge, kMostRestarts, 1e-8);
+  return solver.info() == Spectra::CompInfo::Successful ? solver.eigenvectors() : MatrixXd();
 }
 
 std::vector<NormalMode> modes_of_part(const VectorField& positions, int count,
@@ -178,7 +178,8 @@ std::vector<NormalMode> modes_of_part(const VectorField& positions, int count,
       if (stiffness > kZeroStiffness) modes.push_back({stiffness, segments.motion(vector)});
     }
     constexpr Index kMostZeroModes = 200;
-    if (std::ssize(modes) == count || sought >= std::min(matrix.rows(), count + kMostZeroModes)) {
+    if (std::ssize(modes) == count || vectors.cols() == 0 ||
+        sought >= std::min(matrix.rows(), count + kMostZeroModes)) {
       return modes;
     }
   }

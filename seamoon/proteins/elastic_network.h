@@ -22,8 +22,8 @@ struct NormalMode {
   VectorField motion;
 };
 
-// The `count` softest modes, softest first and orthonormal; fewer if the chain has no more.
-// Parts of the chain that do not touch never move as wholes.
+// The `count` softest modes, softest first and orthonormal; fewer if the chain has no more, and
+// none if it bends freely everywhere. Parts of the chain that do not touch never move as wholes.
 std::vector<NormalMode> softest_modes(const VectorField& positions, int count,
                                       const ElasticNetwork& network = {});
 

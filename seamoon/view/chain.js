@@ -6,7 +6,7 @@ const plus = (a, factor, b) => [a[0] + factor * b[0], a[1] + factor * b[1], a[2]
 const norm = (a) => Math.sqrt(dot(a, a));
 const largest = (values) => values.reduce((a, b) => Math.max(a, b), 0);
 
-// The screen's three axes, with the chain's longest extent across and its shortest in depth.
+// The screen's three axes, with the chain's longest extent upright and its shortest in depth.
 function widestView(points) {
   const widest = (start, others) => {
     let axis = start;
@@ -17,7 +17,7 @@ function widestView(points) {
     }
     return axis;
   };
-  const across = widest([0.8, 0.5, 0.3], []), up = widest([-0.4, 0.7, 0.6], [across]);
+  const up = widest([0.8, 0.5, 0.3], []), across = widest([-0.4, 0.7, 0.6], [up]);
   return [across, up, cross(across, up)];
 }
 
@@ -51,6 +51,7 @@ class ChainView {
     if (!positions) return;
     this.axes = widestView(positions);
     this.radius = largest(positions.map(norm)) + 4;
+    this.reach = this.axes.map((axis) => largest(positions.map((p) => Math.abs(dot(p, axis)))) + 7);
     this.bonded = positions.map((p, i) => i > 0 && norm(plus(p, -1, positions[i - 1])) < 4.6 * step + this.radius / 500);
     this.zoom = 1;
   }
@@ -79,7 +80,7 @@ class ChainView {
     if (!positions) return;
     const width = (canvas.width = canvas.clientWidth * devicePixelRatio);
     const height = (canvas.height = canvas.clientHeight * devicePixelRatio);
-    const scale = (this.zoom * Math.min(width, height)) / (2 * this.radius);
+    const scale = (this.zoom * Math.min(width / this.reach[0], (0.88 * height) / this.reach[1])) / 2;
     const pen = canvas.getContext("2d");
     pen.setTransform(scale, 0, 0, -scale, width / 2, height / 2);
     const seen = (phase, i) => {
@@ -102,8 +103,8 @@ class ChainView {
       pen.beginPath();
       pen.moveTo(from[0], from[1]);
       pen.quadraticCurveTo(point[0], point[1], to[0], to[1]);
-      if (detailed) stroke("#1c2836", 1.25, "butt");
-      stroke(`rgb(${tint})`, 0.95, "round");
+      if (detailed) stroke("#1c2836", 1.5, "butt");
+      stroke(`rgb(${tint})`, 1.15, "round");
       if (detailed && this.lengths[i] > 2) this.drawArrow(pen, point, seen(this.phase + 1, i));
     }
     if (this.marked < 0) return;
@@ -114,13 +115,13 @@ class ChainView {
 
   drawArrow(pen, [x, y], [tipX, tipY]) {
     const length = Math.hypot(tipX - x, tipY - y);
-    if (length < 1) return;  // it points at the viewer
+    if (length < 1.5) return;  // it points at the viewer
     pen.save();
     pen.translate(x, y);
     pen.rotate(Math.atan2(tipY - y, tipX - x));
     pen.beginPath();
-    const neck = length - 0.9;
-    for (const corner of [[0, 0.09], [neck, 0.09], [neck, 0.38], [length, 0], [neck, -0.38], [neck, -0.09], [0, -0.09]]) {
+    const neck = length - 1.2;
+    for (const corner of [[0, 0.13], [neck, 0.13], [neck, 0.5], [length, 0], [neck, -0.5], [neck, -0.13], [0, -0.13]]) {
       pen.lineTo(...corner);
     }
     pen.fillStyle = `rgb(${this.colour})`;

@@ -124,6 +124,16 @@ TEST(ElasticNetwork, RigidSegmentsKeepTheSoftestModes) {
   expect_orthonormal_and_not_rigid(positions, segmented);
 }
 
+TEST(Orientation, FallsBackOnTorqueForAChainThatBendsFreely) {
+  VectorField line;  // straight but for a file's rounding
+  for (int i = 0; i < 900; ++i) {
+    line.push_back({std::round(2193.9 * i) / 1000, std::round(2193.4 * i) / 1000, 2.194 * i});
+  }
+  const VectorField motion = wave_motions(900)[0];
+  EXPECT_EQ(oriented_on(line, {motion}).at(0),
+            transformed(torque_free_rotations(motion, line)[0], motion));
+}
+
 TEST(Orientation, TurnsASoftModeBackWhateverItsOrientation) {
   const VectorField positions = helix_bundle(100);
   const VectorField mode = softest_modes(positions, 1).at(0).motion;

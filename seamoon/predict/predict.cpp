@@ -1,0 +1,202 @@
+#include "seamoon/predict/predict.h"
+
+#include <optional>
+
+#include "engine/io/stored.h"
+#include "engine/io/text.h"
+#include "kernels/cpu/parallel.h"
+#include "seamoon/language/embedding_file.h"
+#include "seamoon/language/encoder.h"
+#include "seamoon/model/predictor.h"
+#include "seamoon/predict/fingerprint.h"
+
+namespace seamoon {
+namespace {
+
+using language::Encoder;
+
+std::string subject_of(const Protein& protein) {
+  return fmt::format("{}: {}", protein.source.string(), excerpt(protein.name));
+}
+
+void check_encoder(const Path& folder, const ModelConfig& model) {
+  const language::Architecture encoder = language::read_architecture(folder);
+  const bool is_esm = encoder.family == language::Family::esm2;
+  require(model.embedding_model == (is_esm ? "ESM" : name_of(encoder.family)) &&
+              encoder.width == model.embedding_width,
+          "{}: this is {}, {} wide, and the network takes {}, {} wide", folder.string(),
+          name_of(encoder.family), encoder.width, model.embedding_model, model.embedding_width);
+}
+
+// A text that differs whenever the network or the encoder does. An encoder's gigabytes are not read
+// for it: their files' sizes and times stand for them.
+std::string origin_of(const PredictJob& job) {
+  std::string origin = fmt::format("{} {} {}", fingerprint(map_file(job.model.path).bytes()),
+                                   to_json({.model = job.model.config}), name_of(job.precision));
+  if (job.encoder.empty()) return origin;
+  for (const Path& file : files_in(job.encoder)) {
+    origin += fmt::format("\n{} {} {}", canonical(file).string(), file_size(file),
+                          last_write_time(file).time_since_epoch().count());
+  }
+  return origin;
+}
+
+class Run {
+ public:
+  Run(const PredictJob& job, const std::vector<Protein>& proteins, const ResultFolder& folder)
+      : job_(job),
+        proteins_(proteins),
+        folder_(folder),
+        predictor_(about(job.model.path.string(),
+                         [&] {
+                           return Predictor(job.model.config, job.model.state, job.device,
+                                            job.precision);
+                         })),
+        outcomes_(proteins.size()) {
+    const ModelConfig& model = job.model.config;
+    if (job.encoder.empty()) {
+      stored_.emplace(
+          job.embeddings, proteins,
+          EmbeddingNeeds{model.embedding_model, model.embedding_width, job.model.special_rows});
+    } else {
+      check_encoder(job.encoder, model);
+    }
+    origin_ = origin_of(job);
+  }
+
+  struct Outcome {
+    bool reused = false, substituted = false;
+    std::string failure;
+  };
+
+  // For each protein.
+  std::vector<Outcome> run() {
+    const std::size_t most_rows =
+        stored_ ? Predictor::most_rows(job_.device) : Encoder::token_budget(job_.device);
+    std::vector<Task> batch;
+    std::size_t rows = 0;
+    for (std::size_t index = 0; index < proteins_.size(); ++index) {
+      std::optional<Task> task = task_for(index);
+      const std::size_t length = proteins_[index].sequence.size();
+      if (!task) {
+        report(length, 0);
+        continue;
+      }
+      if (rows + length + 2 * kSpecialRows > most_rows) {
+        compute(std::exchange(batch, {}));
+        rows = 0;
+      }
+      batch.push_back(std::move(*task));
+      rows += length + 2 * kSpecialRows;
+    }
+    compute(batch);
+    return std::move(outcomes_);
+  }
+
+ private:
+  struct Task {
+    std::size_t index;
+    std::string origin;
+    Tensor embedding{};  // undefined if the encoder is to compute it
+  };
+
+  // Nothing if the protein is done already, or has failed.
+  std::optional<Task> task_for(std::size_t index) {
+    Task task{index, origin_};
+    try {
+      if (stored_) {
+        const StoredEmbedding embedding = stored_->of(proteins_[index]);
+        outcomes_[index].substituted = embedding.substituted;
+        task.embedding = embedding.rows;
+        task.origin += fingerprint(bytes_of(embedding.rows));
+      }
+      outcomes_[index].reused = folder_.holds(index, task.origin);
+      if (!outcomes_[index].reused) return task;
+    } catch (const Error& error) {
+      outcomes_[index].failure = error.what();
+    }
+    return std::nullopt;
+  }
+
+  void compute(const std::vector<Task>& batch) {
+    if (batch.empty()) return;
+    // Loaded only now, so that a run with nothing left to do ends at once.
+    if (!stored_ && !encoder_) encoder_.emplace(job_.encoder, job_.device, job_.precision);
+    std::vector<std::string> sequences;
+    std::vector<Tensor> embeddings, motions;
+    std::size_t residues = 0;
+    for (const Task& task : batch) {
+      residues += sequences.emplace_back(proteins_[task.index].sequence).size();
+      embeddings.push_back(task.embedding);
+    }
+    try {
+      motions = predictor_.predict(encoder_ ? encoder_->embed(sequences) : embeddings);
+    } catch (const Error& error) {  // a protein too long for the device's memory is a batch alone
+      for (const Task& task : batch) record_failure(task, error);
+    }
+    const auto write = [&](std::int64_t i, int /*thread*/) {
+      try {
+        require(!find_non_finite(motions[i]), "the prediction overflowed");
+        folder_.write(batch[i].index, batch[i].origin, to_fields(motions[i]));
+      } catch (const Error& error) {
+        record_failure(batch[i], error);
+      }
+    };
+    kernels::cpu::parallel_for(job_.device.info().threads, std::ssize(motions), write);
+    report(residues, residues);
+  }
+
+  void record_failure(const Task& task, const Error& error) {
+    outcomes_[task.index].failure = subject_of(proteins_[task.index]) + ": " + error.what();
+  }
+
+  void report(std::size_t residues, std::size_t computed) const {
+    if (job_.progress) job_.progress(residues, computed);
+  }
+
+  const PredictJob& job_;
+  const std::vector<Protein>& proteins_;
+  const ResultFolder& folder_;
+  Predictor predictor_;
+  std::optional<EmbeddingFile> stored_;
+  std::optional<Encoder> encoder_;
+  std::string origin_;
+  std::vector<Outcome> outcomes_;
+};
+
+}  // namespace
+
+ProteinRecords read_movable_proteins(const std::vector<Path>& inputs) {
+  constexpr std::size_t kShortest = 3;
+  ProteinRecords records = read_proteins(inputs);
+  std::erase_if(records.proteins, [&](const Protein& protein) {
+    if (protein.sequence.size() >= kShortest) return false;
+    records.failures.push_back(fmt::format("{}: a motion needs {} residues, and it has {}",
+                                           subject_of(protein), kShortest,
+                                           protein.sequence.size()));
+    return true;
+  });
+  return records;
+}
+
+PredictSummary predict(const PredictJob& job, const ProteinRecords& records,
+                       const ResultFolder& folder) {
+  PredictSummary summary{.failures = records.failures};
+  std::vector<std::size_t> done;
+  const std::vector<Run::Outcome> outcomes = Run(job, records.proteins, folder).run();
+  for (std::size_t index = 0; index < outcomes.size(); ++index) {
+    if (outcomes[index].failure.empty()) {
+      done.push_back(index);
+      summary.reused += outcomes[index].reused;
+      summary.substituted += outcomes[index].substituted;
+    } else {
+      summary.failures.push_back(outcomes[index].failure);
+    }
+  }
+  summary.done = static_cast<int>(done.size());
+  if (done.empty()) return summary;  // any earlier run's page stays, as its files do
+  folder.finish(done, job.model.config.motions, job.model.path.filename(), summary.failures);
+  return summary;
+}
+
+}  // namespace seamoon

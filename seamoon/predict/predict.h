@@ -1,0 +1,41 @@
+// From sequences and structures to motions that people can look at.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "seamoon/hub/models.h"
+#include "seamoon/predict/result_folder.h"
+
+namespace seamoon {
+
+// The inputs' proteins. One that is too short to have a motion is among the failures.
+ProteinRecords read_movable_proteins(const std::vector<Path>& inputs);
+
+struct PredictJob {
+  Model model;
+  // Either stored embeddings, or the folder of the language model that computes them.
+  Path embeddings{};
+  Path encoder{};
+  Device device;
+  DType precision = DType::f32;
+  // Told of the residues that have been dealt with since the last call, and of how many of those
+  // were computed in this run.
+  std::function<void(std::int64_t residues, std::int64_t computed)> progress{};
+};
+
+struct PredictSummary {
+  int done = 0;
+  int reused = 0;                       // of those, from an earlier run
+  int substituted = 0;                  // of those, whose stored embedding lacked a special row
+  std::vector<std::string> failures{};  // the records' own first, then in the proteins' order
+};
+
+// Fills the folder, which is that of `records.proteins`, holding one batch's embeddings at a time.
+// A protein that fails does not stop the others.
+PredictSummary predict(const PredictJob& job, const ProteinRecords& records,
+                       const ResultFolder& folder);
+
+}  // namespace seamoon

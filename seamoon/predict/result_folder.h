@@ -1,0 +1,47 @@
+// The folder that `predict` writes, and from which a stopped run continues.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "seamoon/evaluate/output.h"
+#include "seamoon/proteins/protein.h"
+
+namespace seamoon {
+
+// After a protein's files comes its receipt, in `.receipts/`: the fingerprints of all that they
+// were made from, and of each file. Threads may write different proteins at once.
+class ResultFolder {
+ public:
+  // Makes the folder. `proteins` must outlive this.
+  ResultFolder(const Path& folder, const std::vector<Protein>& proteins, bool torque_solutions);
+
+  // Whether the protein's files are all there, unchanged, and were made from the same protein and
+  // `origin`: a text that differs whenever the model or the embedding does.
+  [[nodiscard]] bool holds(std::size_t index, const std::string& origin) const;
+  // Orients the motions, if the protein has a structure, and replaces its files.
+  void write(std::size_t index, const std::string& origin, std::vector<VectorField> motions) const;
+
+  // Writes the files that cover the whole run. Each protein of `done` has `motions` motions.
+  void finish(const std::vector<std::size_t>& done, int motions, const std::string& model,
+              const std::vector<std::string>& failures) const;
+
+ private:
+  struct Receipt {
+    std::string source;
+    std::vector<Path> intact_files;
+    bool complete = false;
+  };
+
+  [[nodiscard]] Path receipt_path(std::size_t index) const;
+  [[nodiscard]] Receipt read_receipt(std::size_t index) const;
+  [[nodiscard]] std::string source_of(std::size_t index, const std::string& origin) const;
+  [[nodiscard]] std::string motion_file(std::size_t index, const std::string& label) const;
+
+  Path folder_;
+  const std::vector<Protein>& proteins_;
+  bool torque_solutions_;
+  ProteinFiles files_;
+};
+
+}  // namespace seamoon

@@ -1,0 +1,92 @@
+#include "seamoon/predict/predict.h"
+
+#include <memory>
+
+#include "seamoon/language/architecture.h"
+#include "tools/command.h"
+#include "tools/download_progress.h"
+#include "tools/progress.h"
+
+namespace seamoon::tools {
+namespace {
+
+struct Flags {
+  std::vector<std::string> inputs;
+  std::string output, model = kDefaultModel, config, embeddings, encoder;
+  bool torque = false;
+};
+
+// All that can fail cheaply does so before anything is downloaded.
+PredictJob prepare(const Flags& flags, const Common& common) {
+  const bool stored = !flags.embeddings.empty();
+  require(!stored || exists(Path(flags.embeddings)), "{}: no such file or folder",
+          flags.embeddings);
+  if (!flags.encoder.empty()) language::read_architecture(flags.encoder);
+  const Device device = common.open_device();
+
+  const DownloadListener downloads = download_progress(common.quiet);
+  PredictJob job{find_model(flags.model, flags.config,
+                            stored ? SpecialRows::wanted : SpecialRows::if_carried, downloads),
+                 flags.embeddings, flags.encoder, device, common.precision.value_or(DType::f32)};
+  if (!stored && job.encoder.empty()) {
+    job.encoder = find_encoder(job.model.config.embedding_model, downloads);
+  }
+  return job;
+}
+
+ExitStatus run(const Flags& flags, const Common& common) {
+  const ProteinRecords records = read_movable_proteins({flags.inputs.begin(), flags.inputs.end()});
+  report_failures(records.failures);  // now, since the run may take hours
+  require(!records.proteins.empty(), "the inputs hold no protein to predict");
+  const ResultFolder folder(flags.output, records.proteins, flags.torque);
+  PredictJob job = prepare(flags, common);
+
+  std::size_t residues = 0;
+  for (const Protein& protein : records.proteins) residues += protein.sequence.size();
+  PredictSummary summary;
+  {
+    Progress progress(common.quiet, static_cast<double>(residues));
+    job.progress = [&](std::int64_t passed, std::int64_t computed) {
+      computed > 0 ? progress.advance(passed, computed) : progress.skip(passed);
+    };
+    summary = predict(job, records, folder);
+  }
+  if (summary.substituted > 0) {
+    common.say(fmt::format(
+        "{} of the embeddings lacked a start or an end row: {} substituted", summary.substituted,
+        job.model.special_rows.defined() ? "the model's mean rows were" : "zeros were"));
+  }
+  if (summary.reused > 0) common.say(fmt::format("{} kept from an earlier run", summary.reused));
+  if (summary.done > 0) {
+    common.say(fmt::format("motions for {} of {} records: open {}", summary.done,
+                           summary.done + summary.failures.size(),
+                           (Path(flags.output) / "index.html").string()));
+  }
+  report_failures(
+      {summary.failures.begin() + std::ssize(records.failures), summary.failures.end()});
+  return summary.failures.empty() ? kSuccess : kFailure;
+}
+
+}  // namespace
+
+Action predict_command(CLI::App& command) {
+  const auto flags = std::make_shared<Flags>();
+  command.add_option("inputs", flags->inputs, "FASTA, CSV, PDB or mmCIF files, folders or lists")
+      ->required();
+  command.add_option("-o,--output-path", flags->output, "A run that was stopped here continues")
+      ->required();
+  command.add_option("-m,--model,--model-path", flags->model,
+                     "A weights file, or ProstT5_5ref, ProstT5, ESM_5ref or ESM");
+  command.add_option("-c,--config-file", flags->config,
+                     "For weights that are not published and carry no configuration");
+  CLI::Option* embeddings = command.add_option(
+      "--embeddings", flags->embeddings, "HDF5, .npy, .pt or .safetensors, or a folder of them");
+  command
+      .add_option("--encoder", flags->encoder, "A language model's folder; else it is downloaded")
+      ->excludes(embeddings);
+  command.add_flag("-t,--torque-mode", flags->torque,
+                   "For structures, also writes each motion's four torque-free orientations");
+  return [flags](const Common& common) { return run(*flags, common); };
+}
+
+}  // namespace seamoon::tools
