@@ -27,7 +27,7 @@ Timing repeat(double seconds, const std::function<double()>& once) {
   return {quartile(2), (quartile(3) - quartile(1)) / quartile(2)};
 }
 
-Timing time_kernels(const Settings& settings, const std::function<void()>& work, Capture capture) {
+Timing time_kernels(const Settings& settings, const std::function<void()>& work) {
   const Device& device = settings.device;
   kernels::cuda::Gpu* gpu = gpu_of(device);
   const int launches = gpu != nullptr && settings.seconds > 0 ? 20 : 1;
@@ -36,7 +36,7 @@ Timing time_kernels(const Settings& settings, const std::function<void()>& work,
   };
   if (gpu == nullptr) return repeat(settings.seconds, [&] { return wall_seconds(launch); });
   device.with_arena(work);  // grows the arena, and loads what the work needs
-  if (capture == Capture::yes) launch = gpu->capture(launch).replay;
+  launch = gpu->capture(launch).replay;
   return repeat(settings.seconds, [&] { return gpu->time(launch) / launches; });
 }
 
@@ -45,7 +45,7 @@ void race(const Settings& settings, const std::vector<kernels::cuda::LibraryCall
   Settings brief = settings;
   brief.seconds /= static_cast<double>(std::max<std::size_t>(calls.size(), 1));
   for (const auto& [name, run] : calls) {
-    const double seconds = time_kernels(brief, run, Capture::no).seconds;
+    const double seconds = time_kernels(brief, run).seconds;
     if (result.library.empty() || seconds < result.library_seconds) {
       result.library = name;
       result.library_seconds = seconds;

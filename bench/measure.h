@@ -42,11 +42,9 @@ struct Settings {
 Timing repeat(double seconds, const std::function<double()>& once);
 double wall_seconds(const std::function<void()>& work);
 
-// For work that only queues kernels. On a GPU it is timed between events, many launches at a time:
-// as a graph, unless it cannot be captured.
-enum class Capture : bool { no, yes };
-Timing time_kernels(const Settings& settings, const std::function<void()>& work,
-                    Capture capture = Capture::yes);
+// For work that only queues kernels. On a GPU it is timed between events as a graph of many
+// launches, so that neither our kernels nor a library's are charged for the host's time.
+Timing time_kernels(const Settings& settings, const std::function<void()>& work);
 
 // Makes the fastest of `calls` the result's library, if it is faster than the one there.
 void race(const Settings& settings, const std::vector<kernels::cuda::LibraryCall>& calls,

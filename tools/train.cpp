@@ -5,6 +5,7 @@
 #include <ctime>
 #include <memory>
 
+#include "seamoon/model/weights.h"
 #include "tools/command.h"
 #include "tools/progress.h"
 
@@ -61,10 +62,12 @@ ExitStatus run(const Flags& flags, const Common& common) {
                                 record.validation_loss, record.residues_per_second,
                                 history.best_epoch() == history.count() ? "  best" : ""));
   };
-  const History history = train(job, device);
+  train(job, device);
   progress.reset();
-  common.say(fmt::format("the weights of epoch {} are in {}", history.best_epoch(),
-                         (job.folder / "best.safetensors").string()));
+  const Path best = job.folder / "best.safetensors";
+  if (const auto origin = read_weights(best).origin) {
+    common.say(fmt::format("the weights of epoch {} are in {}", origin->epoch, best.string()));
+  }
   return kSuccess;
 }
 

@@ -156,6 +156,14 @@ void write_file(const Path& path, std::string_view content, Durable durable) {
   write_file(path, std::span(&content, 1), durable);
 }
 
+void remove_unfinished_files(const Path& folder) {
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(".seamoon-") && name.ends_with(".tmp")) remove(entry.path(), ignored);
+  }
+}
+
 void make_directories(const Path& path) {
   std::error_code error;
   if (!path.empty()) create_directories(path, error);

@@ -62,6 +62,9 @@ void write_file(const Path& path, std::span<const std::string_view> parts,
                 Durable durable = Durable::no);
 void write_file(const Path& path, std::string_view content, Durable durable = Durable::no);
 
+// Removes what killed writers left in a folder that nothing else is writing to.
+void remove_unfinished_files(const Path& folder);
+
 void make_directories(const Path& path);
 
 // In the order of their names, without hidden files and folders within.

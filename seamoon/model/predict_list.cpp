@@ -99,7 +99,8 @@ class Workers {
 std::vector<std::string> predict_list(const Predictor& predictor, const ListJob& job,
                                       ResultWriter& writer) {
   std::vector<std::string> failures = Workers(predictor, job, writer).run();
-  writer.finish();
+  // A mistyped folder must not replace earlier results with empty ones.
+  if (failures.size() < job.names.size()) writer.finish();
   return failures;
 }
 

@@ -61,6 +61,9 @@ Weights read_weights(const Path& path) {
       weights.special_rows =
           parse_special_rows(file.metadata[kSpecialRowsKey], weights.config->model.embedding_width);
     }
+    const auto epoch = parse_number<int>(file.metadata["epoch"]);
+    const auto loss = parse_number<double>(file.metadata["validation_loss"]);
+    if (epoch && loss) weights.origin = {*epoch, *loss};
     return weights;
   });
 }
@@ -71,6 +74,10 @@ void write_weights(const Path& path, const Weights& weights) {
   if (weights.special_rows.defined()) {
     file.metadata[kSpecialRowsKey] =
         fmt::format("{}", fmt::join(weights.special_rows.values<const float>(), " "));
+  }
+  if (weights.origin) {
+    file.metadata["epoch"] = std::to_string(weights.origin->epoch);
+    file.metadata["validation_loss"] = fmt::format("{}", weights.origin->validation_loss);
   }
   write_tensor_file(path, file, Durable::yes);
 }

@@ -8,11 +8,18 @@
 
 namespace seamoon {
 
+// The epoch of a training run that weights come from.
+struct Origin {
+  int epoch;
+  double validation_loss;
+};
+
 // A trained network, with the published key names and PyTorch's layouts.
 struct Weights {
   TensorMap state;
   std::optional<Config> config{};  // the published files have none
   Tensor special_rows{};           // fp32 [2, width]: see data/special_rows.h; likewise
+  std::optional<Origin> origin{};  // likewise
 };
 
 // The model that `config_file` describes, or without one the weights' own. They must agree.

@@ -6,11 +6,11 @@
 
 #include <cerrno>
 #include <chrono>
+#include <cmath>
 #include <sstream>
 
 #include "engine/io/safetensors.h"
 #include "seamoon/data/special_rows.h"
-#include "seamoon/model/weights.h"
 
 namespace seamoon {
 namespace {
@@ -62,15 +62,22 @@ std::string fingerprint_of(const Trainer& trainer) {
 }  // namespace
 
 RunFolder::RunFolder(Path folder, const Config& config, bool resume)
-    : folder_(std::move(folder)), config_(config) {
+    : folder_(std::move(folder)), is_new_(!exists(folder_)), config_(config) {
   make_directories(folder_);
   lock_ = lock_folder(folder_);
-  const bool has_checkpoint = exists(checkpoint_path());
-  require(resume || !(has_checkpoint || exists(best_path()) || exists(folder_ / "history.csv")),
+  const bool has_best = exists(best_path());
+  require(resume || !(has_best || exists(folder_ / "history.csv")),
           "{} holds an earlier run: continue it with --resume, or choose another folder",
           folder_.string());
-  if (has_checkpoint) checkpoint_ = read_safetensors(checkpoint_path());
-  if (has_checkpoint || exists(best_path())) about(folder_.string(), [&] { check_resumable(); });
+  if (resume && exists(checkpoint_path())) checkpoint_ = read_safetensors(checkpoint_path());
+  if (checkpoint_ || has_best) about(folder_.string(), [&] { check_resumable(); });
+  if (has_best) kept_ = read_weights(best_path()).origin.value_or(kept_);
+  remove_unfinished_files(folder_);
+}
+
+RunFolder::~RunFolder() {
+  std::error_code not_empty;
+  if (is_new_ && !writing_.valid()) std::filesystem::remove(folder_, not_empty);
 }
 
 void RunFolder::check_resumable() const {
@@ -101,7 +108,8 @@ void RunFolder::start(Trainer& trainer) {
     checkpoint_.reset();
   }
   write_file(folder_ / "config.json", to_json(config_), Durable::yes);
-  if (trainer.history().count() > 0) save(trainer, false);
+  // With a checkpoint from the start, a resumed run has its initial weights whatever its flags.
+  save(trainer, trainer.history().count() == 0);
 }
 
 bool RunFolder::is_writing() const {
@@ -116,7 +124,10 @@ void RunFolder::wait() {
 void RunFolder::save(const Trainer& trainer, bool with_checkpoint) {
   wait();
   const int best_epoch = trainer.history().best_epoch();
-  const bool with_best = std::exchange(saved_best_epoch_, best_epoch) != best_epoch;
+  const Origin best{
+      best_epoch, best_epoch > 0 ? trainer.history().epochs[best_epoch - 1].validation_loss : NAN};
+  const bool with_best = best.validation_loss < kept_.validation_loss ||
+                         (best.validation_loss == kept_.validation_loss && !kept_is_ours_);
   if (with_best) take_snapshot(best_snapshot_, trainer.best_weights());
   if (with_checkpoint) take_snapshot(state_snapshot_, trainer.state());
   const auto copied = trainer.network().parameters().front().device().backend().mark();
@@ -124,14 +135,17 @@ void RunFolder::save(const Trainer& trainer, bool with_checkpoint) {
   writing_ = std::async(std::launch::async, [=, this, history = trainer.history()] {
     copied();
     if (with_best) {
-      write_weights(best_path(), {Module::state_dict_of(best_snapshot_), config_, special_rows_});
+      write_weights(best_path(),
+                    {Module::state_dict_of(best_snapshot_), config_, special_rows_, best});
+      kept_ = best;
+      kept_is_ours_ = true;
     }
     if (with_checkpoint) {
       TensorFile file{state_snapshot_, notes_};
       file.tensors["history"] = history.to_tensor();
       write_safetensors(checkpoint_path(), file, Durable::yes);
     }
-    write_file(folder_ / "history.csv", history.to_csv());
+    if (history.count() > 0) write_file(folder_ / "history.csv", history.to_csv());
   });
 }
 

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <future>
+#include <limits>
 #include <map>
 #include <optional>
 #include <string>
 
 #include "engine/io/file.h"
 #include "engine/io/tensor_file.h"
+#include "seamoon/model/weights.h"
 #include "seamoon/train/trainer.h"
 
 namespace seamoon {
@@ -20,31 +22,39 @@ class RunFolder {
   RunFolder(Path folder, const Config& config, bool resume);
   RunFolder(const RunFolder&) = delete;
   RunFolder& operator=(const RunFolder&) = delete;
-  ~RunFolder() = default;
+  ~RunFolder();
 
-  // Takes the trainer to the checkpoint, if there is one, and makes the folder agree with it.
+  // Takes the trainer to the checkpoint, or writes the first one.
   void start(Trainer& trainer);
 
   [[nodiscard]] bool is_writing() const;
-  // Starts writing the history, the best weights if they have changed, and a checkpoint if asked.
+  // Starts writing the history, the best weights if they beat those there, and a checkpoint if
+  // asked.
   void save(const Trainer& trainer, bool with_checkpoint);
   // Waits for that, and throws if it failed.
   void wait();
 
   [[nodiscard]] Path best_path() const { return folder_ / "best.safetensors"; }
 
+  // The epoch of the weights there; 0 if there are none. Only after wait().
+  [[nodiscard]] int kept_epoch() const { return kept_.epoch; }
+
  private:
   [[nodiscard]] Path checkpoint_path() const { return folder_ / "checkpoint.safetensors"; }
   void check_resumable() const;
 
   Path folder_;
+  bool is_new_;
   Config config_;
   std::shared_ptr<void> lock_;
   std::optional<TensorFile> checkpoint_;
   std::map<std::string, std::string> notes_;
   Tensor special_rows_;
   TensorMap best_snapshot_, state_snapshot_;
-  int saved_best_epoch_ = 0;
+  // Of the weights on the disk, which after a crash may be newer than the checkpoint. The writer
+  // sets both.
+  Origin kept_{0, std::numeric_limits<double>::infinity()};
+  bool kept_is_ours_ = false;
   std::future<void> writing_;  // last, so that it is waited for before the rest goes
 };
 

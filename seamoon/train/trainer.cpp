@@ -31,7 +31,7 @@ Trainer::Trainer(const Dataset::Options& options, const Device& device, const Te
       network_(config_.model, device),
       optimiser_(config_.training.optimiser, network_.parameters(), 0) {
   if (initial != nullptr) {
-    about("the initial weights", [&] { network_.load(*initial); });
+    network_.load(*initial);
   } else {
     network_.initialise(key_for(config_.training.seed, SeedUse::weights));
   }

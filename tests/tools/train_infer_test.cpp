@@ -87,6 +87,13 @@ TEST_F(Trained, OneBadSampleDoesNotLoseTheOthers) {
   EXPECT_EQ(read_records(folder / "prediction/run/summary.csv").size(), 2);
 }
 
+TEST_F(Trained, ARunInWhichAllFailLeavesEarlierResultsAlone) {
+  ASSERT_EQ(predict({"evaluate"}).status, 0);
+  std::filesystem::remove_all(folder / "samples");
+  EXPECT_EQ(predict({"evaluate"}).status, 1);
+  EXPECT_EQ(read_records(folder / "prediction/run/summary.csv").size(), 3);
+}
+
 TEST_F(Trained, WeightsOfAnotherConfigurationAreRefused) {
   write_file(folder / "other.json", "{}");
   const Outcome outcome = predict({"infer", "-c", "other.json"});

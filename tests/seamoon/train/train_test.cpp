@@ -177,6 +177,7 @@ TEST(Train, ListsEveryBadSampleBeforeItsFirstStep) {
                 AllOf(HasSubstr("4 samples cannot be used"), HasSubstr("train1_"),
                       HasSubstr("train4_"), HasSubstr("train7_"), HasSubstr("41"),
                       HasSubstr("check2_"), HasSubstr("NaN or infinity in row 3")));
+    EXPECT_FALSE(exists(job.folder));
   }
 }
 
@@ -204,6 +205,54 @@ TEST(Train, NeverSpoilsAnEarlierRun) {
   std::filesystem::resize_file(folder / "run/checkpoint.safetensors", 5000);
   EXPECT_THAT(error(second), HasSubstr("checkpoint.safetensors"));
   EXPECT_EQ(read_text(folder / "run/history.csv"), history);
+}
+
+TEST(Train, ResumingFromAnOldCheckpointKeepsBetterWeights) {
+  const Scratch folder;
+  TrainingJob job{
+      .options = {small_training_set(folder.path())}, .folder = folder / "run", .resume = true};
+  int& epochs = job.options.config.training.epochs;
+  epochs = 1;
+  train(job, Device::cpu(1));
+  std::filesystem::copy(folder / "run/checkpoint.safetensors", folder / "old");
+  epochs = 20;
+  ASSERT_GT(train(job, Device::cpu(1)).best_epoch(), 2);
+  const TensorFile best = read_tensor_file(folder / "run/best.safetensors");
+
+  // As a crash would leave the folder.
+  std::filesystem::rename(folder / "old", folder / "run/checkpoint.safetensors");
+  write_file(folder / "run/.seamoon-1-0.tmp", "part of a file");
+  epochs = 2;
+  train(job, Device::cpu(1));
+  EXPECT_TRUE(identical(read_tensor_file(folder / "run/best.safetensors"), best));
+  EXPECT_FALSE(exists(folder / "run/.seamoon-1-0.tmp"));
+}
+
+TEST(Train, AFineTuningThatStopsAtOnceResumesFromItsInitialWeights) {
+  const Scratch folder;
+  TrainingJob job{{small_training_set(folder.path())}, folder / "first"};
+  train(job, Device::cpu(1));
+  job.initial_weights = folder / "first/best.safetensors";
+  job.folder = folder / "whole";
+  const double unbroken = train(job, Device::cpu(1)).epochs.back().training_loss;
+
+  job.folder = folder / "stopped";
+  job.started = [](const Trainer&) { fail("stop"); };
+  EXPECT_EQ(error_of([&] { train(job, Device::cpu(1)); }), "stop");
+  const History resumed =
+      train({.options = job.options, .folder = job.folder, .resume = true}, Device::cpu(1));
+  EXPECT_EQ(resumed.epochs.back().training_loss, unbroken);
+}
+
+TEST(Train, AFailedWriteIsReportedAndNoWeightsAreClaimed) {
+  const Scratch folder;
+  TrainingJob job{{small_training_set(folder.path())}, folder / "run"};
+  job.started = [&](const Trainer&) {
+    make_directories(folder / "run/best.safetensors/in-the-way");
+  };
+  EXPECT_THAT(
+      error_of([&] { train(job, Device::cpu(1)); }),
+      AllOf(HasSubstr("best.safetensors: cannot write"), ::testing::Not(HasSubstr("are in"))));
 }
 
 TEST(Batching, GroupsSimilarLengthsAndUsesEachProteinOnce) {
