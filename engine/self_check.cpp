@@ -11,6 +11,7 @@
 #include "engine/ops/compose.h"
 #include "engine/ops/fields.h"
 #include "engine/ops/svd3.h"
+#include "engine/ops/transformer.h"
 #include "engine/optimiser.h"
 #include "engine/random.h"
 #include "engine/step_graphs.h"
@@ -143,10 +144,43 @@ Results train(Inputs& in) {
   return results;
 }
 
+Results transform_tokens(Inputs& in) {
+  const Tensor looked_up = look_up(in.values({5, kIn}), std::vector{4, 0, 2}, 0.5F);
+  const Tensor x = in.packed(kIn), scale = in.values({kIn}), shift = in.values({kIn});
+  const Tensor rotated = x.clone();
+  rotate_heads(rotated, in.rows, in.values({8}));
+  return {looked_up, rotated, normalise_rows(x, {scale, {}, 1e-6F}, in.dtype),
+          normalise_rows(x, {scale, shift, 1e-5F}, in.dtype)};
+}
+
+// Each width of head has a kernel of its own.
+Results attend_to_sequences(Inputs& in) {
+  Batch batch(0);
+  batch.add(70, 0, 0);
+  batch.add(9, 70, 1);
+  const Rows rows(batch, in.rows.device());
+  Results results;
+  for (const int width : {24, 64, 128}) {
+    const auto draw = [&] { return gather(in.table(2 * width, in.dtype), rows); };
+    const Tensor q = draw(), k = draw(), v = draw();
+    results.push_back(attend(q, k, v, rows, {2, 0.25F, in.values({2, 21})}));
+  }
+  return results;
+}
+
+Results multiply_dense(Inputs& in) {
+  const Tensor x = in.packed(kIn), total = in.values({in.rows.count(), 32});
+  const Dense layer{in.on_host({32, kIn}).to(in.dtype).to(in.rows.device()), in.values({32})};
+  add_linear(total, x, layer);
+  return {total, linear(x, layer, Nonlinearity::gelu),
+          linear(x, {layer.weight}, Nonlinearity::relu)};
+}
+
 struct Exercise {
   const char* name;
   Results (*run)(Inputs&);
   bool has_bf16 = true;
+  bool needs_cublas = false;
 };
 
 constexpr Exercise kExercises[] = {{"gather and noise", gather_with_noise},
@@ -154,6 +188,9 @@ constexpr Exercise kExercises[] = {{"gather and noise", gather_with_noise},
                                    {"composed convolution of a table", convolve_table},
                                    {"batch norm", normalise_batch},
                                    {"fields and loss", score_fields},
+                                   {"tokens, row norms and rotation", transform_tokens},
+                                   {"attention", attend_to_sequences},
+                                   {"dense layer", multiply_dense, true, true},
                                    {"3x3 SVD", decompose, false},
                                    {"optimisers and captured steps", train, false}};
 
@@ -177,6 +214,14 @@ KernelCheck compare(const std::string& name, const Results& got, const Results& 
 Results run_on(const Device& device, DType dtype, Results (*exercise)(Inputs&)) {
   Inputs inputs(device, dtype);
   return exercise(inputs);
+}
+
+// Only the language models need it, and they say so themselves.
+bool lacks_cublas(const Device& device) {
+  const auto* gpu = dynamic_cast<const Gpu*>(&device.backend());
+  return gpu != nullptr && std::ranges::any_of(gpu->libraries(), [](const auto& library) {
+           return library.name == "cublas" && !library.found;
+         });
 }
 
 void check_tiles(const Gpu& gpu, const Device& cpu, DType dtype, std::vector<KernelCheck>& checks) {
@@ -211,8 +256,8 @@ std::vector<KernelCheck> self_check(const Device& device) {
   const Device cpu = Device::cpu(1), stream = device.new_stream();
   std::vector<KernelCheck> checks;
   for (const DType dtype : {DType::f32, DType::bf16}) {
-    for (const auto& [name, run, has_bf16] : kExercises) {
-      if (dtype == DType::bf16 && !has_bf16) continue;
+    for (const auto& [name, run, has_bf16, needs_cublas] : kExercises) {
+      if ((dtype == DType::bf16 && !has_bf16) || (needs_cublas && lacks_cublas(device))) continue;
       checks.push_back(compare(name, run_on(stream, dtype, run), run_on(cpu, dtype, run), dtype));
     }
     if (const auto* gpu = dynamic_cast<const Gpu*>(&device.backend())) {

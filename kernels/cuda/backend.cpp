@@ -4,6 +4,7 @@
 
 #include "kernels/cuda/convolutions.h"
 #include "kernels/cuda/portable.h"
+#include "kernels/cuda/transformer.h"
 #include "kernels/error.h"
 #include "kernels/kernel.h"
 
@@ -134,8 +135,10 @@ class CudaBackend final : public Gpu {
     const auto run_one = [&]<class One>(const One& one) {
       if constexpr (ItemKernel<One> || TeamKernel<One>) {
         launch_portable(kernel, stream_);
-      } else if constexpr (std::is_same_v<One, Linear> || std::is_same_v<One, Attention>) {
-        fail("language models run on the CPU only");
+      } else if constexpr (std::is_same_v<One, Linear>) {
+        linear_layers_.run(one);
+      } else if constexpr (std::is_same_v<One, Attention>) {
+        launch_attention(one, stream_);
       } else {
         convolutions_.run(one);
       }
@@ -262,6 +265,7 @@ class CudaBackend final : public Gpu {
   Owned<cudaStream_t> owned_stream_ = create_stream();
   Stream stream_;
   Convolutions convolutions_;
+  LinearLayers linear_layers_{stream_};
 };
 
 }  // namespace

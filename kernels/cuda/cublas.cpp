@@ -1,5 +1,5 @@
-// Convolutions as batched matrix products. cuBLAS is column-major, so it sees each of our
-// matrices transposed.
+// Dense layers, and convolutions as batched matrix products. cuBLAS is column-major, so it sees
+// each of our matrices transposed.
 #include <cublas_v2.h>
 
 #include "kernels/cuda/library.h"
@@ -38,6 +38,16 @@ void check(cublasStatus_t status, const char* action) {
   fail("cuBLAS could not {}: {}", action, api().cublasGetStatusString(status));
 }
 
+Owned<cublasHandle_t> create_handle(const Stream& stream) {
+  cublasHandle_t handle = nullptr;
+  check(api().cublasCreate_v2(&handle), "start");
+  Owned<cublasHandle_t> owned(handle, api().cublasDestroy_v2);
+  check(api().cublasSetStream_v2(handle, stream.handle), "take the stream");
+  return owned;
+}
+
+cudaDataType type_of(DType dtype) { return dtype == DType::bf16 ? CUDA_R_16BF : CUDA_R_32F; }
+
 // One side of a batched product; strides are in values.
 struct Operand {
   std::byte* data;
@@ -48,12 +58,7 @@ struct Operand {
 
 class CublasProducts : public ProductLibrary {
  public:
-  explicit CublasProducts(const Stream& stream) {
-    cublasHandle_t handle = nullptr;
-    check(api().cublasCreate_v2(&handle), "start");
-    handle_.reset(handle, api().cublasDestroy_v2);
-    check(api().cublasSetStream_v2(handle, stream.handle), "take the stream");
-  }
+  explicit CublasProducts(const Stream& stream) : handle_(create_handle(stream)) {}
 
   [[nodiscard]] DType result_type(DType /*operands*/) const override { return DType::f32; }
   [[nodiscard]] int row_multiple(const Product& product) const override { return product.taps; }
@@ -81,7 +86,7 @@ class CublasProducts : public ProductLibrary {
   // c [m, n] = a [m, k] b [k, n], once for each tap. CUBLAS_COMPUTE_32F never rounds to TF32.
   void run(const Product& p, int m, int n, int k, Operand a, Operand b, Operand c) const {
     const float one = 1, zero = 0;
-    const cudaDataType type = p.dtype == DType::bf16 ? CUDA_R_16BF : CUDA_R_32F;
+    const cudaDataType type = type_of(p.dtype);
     check(
         api().batched_product(handle_.get(), a.operation, b.operation, m, n, k, &one, a.data, type,
                               a.column_stride, a.batch_stride, b.data, type, b.column_stride,
@@ -96,6 +101,18 @@ class CublasProducts : public ProductLibrary {
 }  // namespace
 
 std::string load_cublas() { return api().file(); }
+
+RowProduct cublas_row_product(const Stream& stream) {
+  return [handle = create_handle(stream)](int rows, const Matrix& x, const Matrix& weight,
+                                          const Matrix& y, bool accumulate) {
+    const float one = 1, kept = accumulate ? 1 : 0;
+    check(api().batched_product(handle.get(), CUBLAS_OP_T, CUBLAS_OP_N, y.width, rows, x.width,
+                                &one, weight.data, type_of(weight.dtype), x.width, 0, x.data,
+                                type_of(x.dtype), x.width, 0, &kept, y.data, type_of(y.dtype),
+                                y.width, 0, 1, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT),
+          "multiply");
+  };
+}
 
 std::unique_ptr<ProductLibrary> cublas_products(const Stream& stream) {
   return std::make_unique<CublasProducts>(stream);

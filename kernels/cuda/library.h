@@ -55,6 +55,10 @@ class ProductLibrary {
                         std::byte* workspace) const = 0;
 };
 
+// y = x weight^T, or y += x weight^T, summed in fp32. x is [rows, in] and weight [out, in].
+using RowProduct = std::function<void(int rows, const Matrix& x, const Matrix& weight,
+                                      const Matrix& y, bool accumulate)>;
+
 // Each loads its library, and returns the file's name.
 std::string load_cublas();
 std::string load_cudnn();
@@ -62,6 +66,7 @@ std::string load_cusolver();
 
 // Handles belong to the card that is current, and queue their work on the stream.
 std::unique_ptr<ProductLibrary> cublas_products(const Stream& stream);
+RowProduct cublas_row_product(const Stream& stream);
 std::unique_ptr<ProductLibrary> cudnn_products(const Stream& stream);
 std::vector<LibraryCall> cudnn_calls(Pass pass, const Product& product, const ConvBuffers& buffers,
                                      Backend& memory, const Stream& stream);

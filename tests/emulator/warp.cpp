@@ -69,6 +69,11 @@ void shuffle_instruction(const Operands (&lanes)[kLanes]) {
   }
 }
 
+void swap_instruction(const Operands (&lanes)[kLanes]) {
+  for (int lane = 0; lane < kLanes; ++lane)
+    std::memcpy(lanes[lane].result, lanes[lane ^ lanes[lane].n].a, lanes[lane].m);
+}
+
 // A lane gets, of each 8 x 8 matrix of 16-bit values, row group, columns 2 * member and the next.
 void load_instruction(const Operands (&lanes)[kLanes]) {
   const bool transposed = lanes[0].n != 0;

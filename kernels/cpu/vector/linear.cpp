@@ -77,7 +77,10 @@ class BlockedProduct {
                   .b_panel = panels.panel_words(),
                   .c = row_sums,
                   .c_row = kColumns,
-                  .accumulate = step > 0},
+                  .accumulate = step > 0,
+                  .upcoming = std::as_bytes(std::span(
+                      input(step, y.first_row + row + rows),
+                      input(step, y.first_row + std::min(row + rows + kCachedRows, y.rows))))},
                  per_word_ == 2);
         if (step + 1 == steps())
           finish(kernel_, row_sums, {y.matrix, y.first_row + row, rows, y.first_column, y.columns});

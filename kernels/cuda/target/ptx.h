@@ -30,6 +30,11 @@ __device__ __forceinline__ T shuffle_down(T value, int lanes) {
   return __shfl_down_sync(0xFFFFFFFFU, value, lanes);
 }
 
+// Swaps with the lane whose number differs in these bits.
+__device__ __forceinline__ float shuffle_xor(float value, int bits) {
+  return __shfl_xor_sync(0xFFFFFFFFU, value, bits);
+}
+
 __device__ __forceinline__ std::byte* shared_memory() {
   extern __shared__ __align__(128) std::byte memory[];
   return memory;

@@ -36,6 +36,7 @@ using Instruction = void (*)(const Operands (&lanes)[kLanes]);
 
 // warp.cpp
 void shuffle_instruction(const Operands (&lanes)[kLanes]);  // m bytes, from n lanes up
+void swap_instruction(const Operands (&lanes)[kLanes]);     // m bytes, from lane ^ n
 void load_instruction(const Operands (&lanes)[kLanes]);     // m loads, transposed if n
 void bf16_instruction(const Operands (&lanes)[kLanes]);
 void tf32_instruction(const Operands (&lanes)[kLanes]);
@@ -58,6 +59,12 @@ template <class T>
 T shuffle_down(T value, int lanes) {
   T result{};
   join_warp(shuffle_instruction, {&result, &value, nullptr, sizeof(T), lanes});
+  return result;
+}
+
+inline float shuffle_xor(float value, int bits) {
+  float result = 0;
+  join_warp(swap_instruction, {&result, &value, nullptr, sizeof(value), bits});
   return result;
 }
 

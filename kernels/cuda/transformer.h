@@ -1,0 +1,23 @@
+#pragma once
+
+#include "kernels/attention.h"
+#include "kernels/cuda/library.h"
+#include "kernels/linear.h"
+
+namespace seamoon::kernels::cuda::SEAMOON_TARGET {
+
+void launch_attention(const Attention& kernel, const Stream& stream);
+
+// Runs one stream's dense layers on cuBLAS, which it loads for the first of them.
+class LinearLayers {
+ public:
+  explicit LinearLayers(const Stream& stream) : stream_(stream) {}
+
+  void run(const Linear& kernel);
+
+ private:
+  Stream stream_;
+  RowProduct multiply_;
+};
+
+}  // namespace seamoon::kernels::cuda::SEAMOON_TARGET
