@@ -1,5 +1,5 @@
 seamoon_sources(case_sources .)
-list(FILTER case_sources EXCLUDE REGEX "/main\\.cpp$")
+list(FILTER case_sources EXCLUDE REGEX "/(embed|main)\\.cpp$")
 add_library(seamoon-cases STATIC ${case_sources})
 target_link_libraries(seamoon-cases PUBLIC seamoon-checks)
 target_compile_options(seamoon-cases PRIVATE -O1)  # the time goes into the library
@@ -16,3 +16,6 @@ endif()
 add_executable(seamoon-bench main.cpp)
 target_link_libraries(seamoon-bench PRIVATE seamoon-cases CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_options(seamoon-bench PRIVATE -O1)
+
+add_executable(seamoon-embed embed.cpp)
+target_link_libraries(seamoon-embed PRIVATE seamoon-cases)

@@ -12,6 +12,7 @@ void training_case(const Settings& settings);
 void inference_case(const Settings& settings);
 void epoch_case(const Settings& settings);
 void files_case(const Settings& settings);
+void language_case(const Settings& settings);
 
 // Every pass of these layers, beside the libraries.
 void measure_layers(const Settings& settings, const std::vector<Layer>& layers);

@@ -16,6 +16,7 @@ struct Case {
   const char* name;
   const char* summary;
   void (*run)(const Settings&);
+  bool by_default = true;
 };
 
 constexpr Case kCases[] = {
@@ -25,7 +26,8 @@ constexpr Case kCases[] = {
     {"train", "The paper's training step", training_case},
     {"infer", "Inference on resident data", inference_case},
     {"epoch", "An epoch from files, resident and streamed", epoch_case},
-    {"files", "The `infer` command, on many files and on one", files_case}};
+    {"files", "The `infer` command, on many files and on one", files_case},
+    {"language", "A language model of ProstT5's size; only on request", language_case, false}};
 
 struct Flags {
   std::vector<std::string> cases, precisions{"fp32", "bf16"};
@@ -34,7 +36,7 @@ struct Flags {
   std::vector<int> rows;
   int scale = 1;
   bool no_libraries = false;
-  std::string json, workload, tune;
+  std::string json, workload, tune, language_model;
 };
 
 std::string duration(double seconds) {
@@ -82,8 +84,10 @@ nlohmann::json to_json(const Result& result, std::string_view case_name,
 }
 
 void run(const Flags& flags) {
-  Settings settings{
-      .device = open_device(flags.device), .scale = flags.scale, .libraries = !flags.no_libraries};
+  Settings settings{.device = open_device(flags.device),
+                    .scale = flags.scale,
+                    .libraries = !flags.no_libraries,
+                    .language_model = flags.language_model};
   const bool on_gpu = settings.device.is_gpu(), tuning = !flags.tune.empty();
   settings.seconds = flags.seconds > 0 ? flags.seconds : on_gpu ? 0.05 : 0.5;
   if (on_gpu) settings.rows = {2000, 18000, 64000};
@@ -115,7 +119,8 @@ void run(const Flags& flags) {
       table.entries.insert(table.entries.end(), part.entries.begin(), part.entries.end());
     }
     for (const Case& entry : kCases) {
-      if (flags.cases.empty() ? tuning : std::ranges::count(flags.cases, entry.name) == 0) continue;
+      const bool named = std::ranges::count(flags.cases, entry.name) > 0;
+      if (flags.cases.empty() ? tuning || !entry.by_default : !named) continue;
       current = entry.name;
       entry.run(settings);
     }
@@ -130,10 +135,10 @@ int parse_and_run(int argc, char** argv) {
   std::vector<std::string> names;
   std::string footer = "Cases:\n";
   for (const Case& entry : kCases)
-    footer += fmt::format("  {:8}{}\n", names.emplace_back(entry.name), entry.summary);
+    footer += fmt::format("  {:10}{}\n", names.emplace_back(entry.name), entry.summary);
   program.footer(footer +
                  "\nExample:\n  seamoon-bench conv train --precision bf16 --json results.json");
-  program.add_option("cases", flags.cases, "By default all")
+  program.add_option("cases", flags.cases, "By default all but language")
       ->check(CLI::IsMember(names).description(""));
   program.add_option("-d,--device", flags.device.name, "auto, cpu, cuda or cuda:N");
   program.add_option("--precision", flags.precisions, "By default both")
@@ -156,6 +161,8 @@ int parse_and_run(int argc, char** argv) {
       ->expected(0, 1)
       ->default_str("tuning.json");
   program.add_option("--tuning", flags.device.tuning, "Uses such a table");
+  program.add_option("--language-model", flags.language_model,
+                     "A model's folder; a new one gets seeded weights");
   program.add_option("--write-workload", flags.workload,
                      "Only writes the batches' lengths, for bench/peer.py");
   try {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/device.h"
+#include "engine/io/file.h"
 #include "kernels/cuda/backend.h"
 #include "kernels/dtype.h"
 
@@ -35,6 +36,7 @@ struct Settings {
   std::vector<int> rows{18000};
   int scale = 1;  // multiplies the proteins
   bool libraries = true;
+  Path language_model{};  // a folder; if it holds no model, a seeded ProstT5 is written to it
   std::function<void(const Result&)> report{};
 };
 

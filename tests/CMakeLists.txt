@@ -3,7 +3,7 @@ find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 seamoon_sources(test_sources support kernels engine seamoon tools)
-list(FILTER test_sources EXCLUDE REGEX "/support/(program|scratch)\\.cpp$")
+list(FILTER test_sources EXCLUDE REGEX "/support/(language|program|scratch)\\.cpp$")
 if(SEAMOON_SANITIZE)
   # The kernels and the readers. The rest would take many minutes.
   list(FILTER test_sources EXCLUDE REGEX "/tests/(tools|seamoon/(evaluate|hub|model|predict|train|view))/")

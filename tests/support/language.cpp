@@ -79,6 +79,13 @@ class SeededWeights {
 
 }  // namespace
 
+std::string seeded_sequence(int length) {
+  Random random(length);
+  std::string letters(length, ' ');
+  for (char& letter : letters) letter = "ACDEFGHIKLMNPQRSTVWY"[random.below(20)];
+  return letters;
+}
+
 Architecture tiny_architecture(Family family, int width) {
   Architecture sizes{.family = family, .blocks = 2, .width = width, .hidden_width = 48};
   if (family == Family::esm2) {

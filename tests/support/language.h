@@ -6,6 +6,9 @@
 
 namespace seamoon::testing {
 
+// Random letters of the twenty amino acids.
+std::string seeded_sequence(int length);
+
 // Two blocks. `width` is a multiple of 16.
 language::Architecture tiny_architecture(language::Family family, int width);
 

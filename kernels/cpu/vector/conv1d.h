@@ -1,6 +1,5 @@
 #pragma once
 
-#include "kernels/cpu/vector/transformer.h"
 #include "kernels/cpu/vector/weight_gradient.h"
 
 HWY_BEFORE_NAMESPACE();

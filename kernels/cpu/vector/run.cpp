@@ -6,6 +6,7 @@
 #include "kernels/cpu/vector/gather.h"
 #include "kernels/cpu/vector/multiply.h"
 #include "kernels/cpu/vector/staging.h"
+#include "kernels/cpu/vector/transformer.h"
 #include "kernels/kernel.h"
 
 HWY_BEFORE_NAMESPACE();
