@@ -23,8 +23,9 @@ HWY_INLINE void transpose(Vector (&square)[kLanes]) {
   }
 }
 
-// The processor does not foresee short runs that lie far apart.
-void prefetch_row(const Block& block, int row) {
+// The processor does not foresee short runs that lie far apart. Unless this is inlined, GCC finds
+// that it has no effect and drops the call.
+HWY_INLINE void prefetch_row(const Block& block, int row) {
   if (row >= block.rows) return;
   const std::size_t size = size_of(block.matrix.dtype);
   const std::byte* start = block.matrix.row(block.first_row + row) + block.first_column * size;
@@ -45,7 +46,7 @@ void Block::stage_row(float* to, int words, DType type, int row) const {
 }
 
 void pack_transposed(float* to, const Panels& panels, DType type, const Block& block) {
-  constexpr int kRowsAhead = 4;
+  constexpr int kRowsAhead = 8;
   HWY_ALIGN float staged[kLanes][kDeepestTranspose];
   for (int first = 0; first < panels.columns; first += kLanes) {
     for (int i = 0; i < kLanes; ++i) {
