@@ -3,6 +3,8 @@
 function(seamoon_add_gemmi target)
   find_path(GEMMI_INCLUDE_DIR gemmi/pdb.hpp REQUIRED)
   target_include_directories(${target} SYSTEM PRIVATE ${GEMMI_INCLUDE_DIR})
+  set_source_files_properties(seamoon/proteins/alpha_carbons.cpp PROPERTIES
+    COMPILE_OPTIONS -std=c++17)
   find_library(GEMMI_LIBRARY gemmi_cpp)  # before version 0.6, gemmi is headers only
   if(GEMMI_LIBRARY)
     target_link_libraries(${target} PRIVATE ${GEMMI_LIBRARY})

@@ -40,10 +40,6 @@ Sample sample_of(const Protein& protein) {
   return sample;
 }
 
-std::string embedding_model_of(language::Family family) {
-  return family == language::Family::esm2 ? "ESM" : std::string(name_of(family));
-}
-
 std::vector<std::string> precompute(const PrecomputeJob& job, const language::Encoder* encoder) {
   const ProteinFiles files({job.folder, job.names});
   const std::string ending = fmt::format(

@@ -14,9 +14,6 @@ namespace seamoon {
 // Without an embedding: a coverage of ones, and the structure as the reference if there is one.
 Sample sample_of(const Protein& protein);
 
-// The configuration's `emb_model` for an encoder.
-std::string embedding_model_of(language::Family family);
-
 struct PrecomputeJob {
   std::vector<std::string> names;
   // The sample for a name's index, without its embedding. Threads call this at once; it may throw.

@@ -41,7 +41,7 @@ std::unique_ptr<language::Encoder> open_encoder(const Flags& flags, const Common
   const std::string model = flags.model.empty() ? ModelConfig{}.embedding_model : flags.model;
   const Path folder =
       find_encoder(flags.encoder.empty() ? model : flags.encoder, download_progress(common.quiet));
-  const std::string held = embedding_model_of(language::read_architecture(folder).family);
+  const std::string_view held = embedding_model_of(language::read_architecture(folder).family);
   require(flags.model.empty() || held == model, "{}: this is {}, not {}", folder.string(), held,
           model);
   return std::make_unique<language::Encoder>(folder, device, common.precision.value_or(DType::f32));

@@ -37,7 +37,7 @@ Tensor array_in(const MappedFile& file) {
   std::memcpy(&header_size, &bytes[kSizeAt], header_at - kSizeAt);
   require(header_at + header_size <= bytes.size(), "truncated: the header is not all there");
   const std::string_view dict = bytes.substr(header_at, header_size);
-  const std::string_view values = bytes.substr(header_at + header_size);
+  const std::span values = std::span(bytes).subspan(header_at + header_size);
 
   const std::string_view type = value_of(dict, "descr", '\'', "'");
   require(type.find_first_of("<|") == 0, "the element type '{}' is not supported", excerpt(type));

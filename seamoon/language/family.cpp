@@ -9,6 +9,10 @@ std::string_view name_of(Family family) {
   return kNames[static_cast<int>(family)];
 }
 
+std::string_view embedding_model_of(Family family) {
+  return family == Family::esm2 ? "ESM" : name_of(family);
+}
+
 std::vector<std::int32_t> tokenise(std::string_view sequence, Family family) {
   // A letter's token is its place here.
   constexpr std::string_view kT5 = "...ALGVSREDTIPKFQNYMHWCX",

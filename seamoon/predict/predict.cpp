@@ -21,8 +21,7 @@ std::string subject_of(const Protein& protein) {
 
 void check_encoder(const Path& folder, const ModelConfig& model) {
   const language::Architecture encoder = language::read_architecture(folder);
-  const bool is_esm = encoder.family == language::Family::esm2;
-  require(model.embedding_model == (is_esm ? "ESM" : name_of(encoder.family)) &&
+  require(model.embedding_model == embedding_model_of(encoder.family) &&
               encoder.width == model.embedding_width,
           "{}: this is {}, {} wide, and the network takes {}, {} wide", folder.string(),
           name_of(encoder.family), encoder.width, model.embedding_model, model.embedding_width);

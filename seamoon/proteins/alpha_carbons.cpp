@@ -1,4 +1,5 @@
-// The only file that includes gemmi, whose headers are slow to compile.
+// The only file that includes gemmi, whose headers are slow to compile. It is C++17, because
+// clang refuses gemmi 0.5 as C++20.
 
 #include "seamoon/proteins/alpha_carbons.h"
 
@@ -6,16 +7,11 @@
 #include <gemmi/numb.hpp>
 #include <gemmi/pdb.hpp>
 #include <gemmi/resinfo.hpp>
-#include <map>
 
-#include "engine/io/text.h"
 #include "kernels/error.h"
 
 namespace seamoon {
 namespace {
-
-// The standard residue of each modified one that a file declares.
-using Parents = std::map<std::string, std::string>;
 
 char letter_of(const std::string& name, const Parents& parents) {
   // Amber's and CHARMM's names for protonation states and bridged cysteines.
@@ -46,46 +42,17 @@ auto with_our_errors(const Parse& parse) {
   try {
     return parse();
   } catch (const std::exception& error) {
-    std::string message(trimmed(error.what()));
-    std::ranges::replace(message, '\n', ' ');
+    std::string message = error.what();
+    std::replace(message.begin(), message.end(), '\n', ' ');
     fail("{}", message);
   }
 }
 
-// The first model's atoms named CA. Other lines are left blank, to keep the numbering: programs
-// fill them in many ways, and none of them matters here.
-std::string alpha_carbon_lines(std::string_view text, Parents& parents) {
-  std::string kept;
-  int number = 0, models = 0;
-  for (const std::string_view line : lines_of(text)) {
-    ++number;
-    const auto field = [&](std::size_t first, std::size_t width) {
-      return trimmed(line.substr(std::min(first, line.size()), width));
-    };
-    if (line.starts_with("ENDMDL") || (line.starts_with("MODEL") && ++models > 1)) break;
-    if (field(0, 6) == "END") break;
-    if (line.starts_with("MODRES")) parents.emplace(field(12, 3), field(24, 3));
-    if (line.starts_with("ATOM") || line.starts_with("HETATM")) {
-      // gemmi would take a coordinate that is no number for 0.
-      for (const std::size_t column : {30, 38, 46}) {
-        if (line.size() < 54 || !parse_number<double>(field(column, 8))) {
-          fail("line {}: columns 31 to 54 do not hold three coordinates", number);
-        }
-      }
-      if (field(12, 4) == "CA") kept += line.substr(0, 78);  // without the charge
-    }
-    kept += '\n';
-  }
-  return kept;
-}
-
 }  // namespace
 
-std::vector<AlphaCarbon> alpha_carbons_of_pdb(std::string_view text) {
-  Parents parents;
-  const std::string lines = alpha_carbon_lines(text, parents);
+std::vector<AlphaCarbon> alpha_carbons_of_pdb(const std::string& text, const Parents& parents) {
   const gemmi::Structure structure =
-      with_our_errors([&] { return gemmi::read_pdb_string(lines, ""); });
+      with_our_errors([&] { return gemmi::read_pdb_string(text, ""); });
   std::vector<AlphaCarbon> atoms;
   for (const gemmi::Chain& chain : structure.models.front().chains) {
     for (const gemmi::Residue& residue : chain.residues) {

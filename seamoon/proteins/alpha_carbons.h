@@ -1,9 +1,11 @@
 // The atoms named CA in a structure's first model, whatever they belong to.
 #pragma once
 
+#include <map>
 #include <string_view>
+#include <vector>
 
-#include "seamoon/proteins/protein.h"
+#include "seamoon/proteins/residue.h"
 
 namespace seamoon {
 
@@ -15,8 +17,11 @@ struct AlphaCarbon {
   bool alternate = false;  // one of several conformers
 };
 
-// In the file's order, without calcium.
-std::vector<AlphaCarbon> alpha_carbons_of_pdb(std::string_view text);
+// The standard residue of each modified one that a file declares.
+using Parents = std::map<std::string, std::string>;
+
+// In the file's order, without calcium. The PDB text must have been cut down to such atoms.
+std::vector<AlphaCarbon> alpha_carbons_of_pdb(const std::string& text, const Parents& parents);
 std::vector<AlphaCarbon> alpha_carbons_of_mmcif(std::string_view text);
 
 }  // namespace seamoon

@@ -1,24 +1,17 @@
 // Proteins, as users' sequence and structure files give them.
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "engine/io/file.h"
+#include "seamoon/proteins/residue.h"
 
 namespace seamoon {
 
 // Residues. Titin has about 36,000, and the longest protein known 45,212.
 inline constexpr int kLongestProtein = 50000;
-
-struct Residue {
-  std::array<double, 3> position{};  // of the C-alpha, in angstroms
-  std::string name;                  // as in the file: "MSE" stays "MSE"
-  int number = 0;                    // the author's
-  char insertion_code = ' ';
-};
 
 struct Chain {
   std::string id;                 // the author's; it may be empty, or longer than one letter

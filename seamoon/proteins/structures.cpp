@@ -13,6 +13,33 @@ namespace {
 
 using Atoms = std::vector<AlphaCarbon>;
 
+// The first model's atoms named CA. Other lines are left blank, to keep the numbering: programs
+// fill them in many ways, and none of them matters here.
+std::string alpha_carbon_lines(std::string_view text, Parents& parents) {
+  std::string kept;
+  int number = 0, models = 0;
+  for (const std::string_view line : lines_of(text)) {
+    ++number;
+    const auto field = [&](std::size_t first, std::size_t width) {
+      return trimmed(line.substr(std::min(first, line.size()), width));
+    };
+    if (line.starts_with("ENDMDL") || (line.starts_with("MODEL") && ++models > 1)) break;
+    if (field(0, 6) == "END") break;
+    if (line.starts_with("MODRES")) parents.emplace(field(12, 3), field(24, 3));
+    if (line.starts_with("ATOM") || line.starts_with("HETATM")) {
+      // gemmi would take a coordinate that is no number for 0.
+      for (const std::size_t column : {30, 38, 46}) {
+        if (line.size() < 54 || !parse_number<double>(field(column, 8))) {
+          fail("line {}: columns 31 to 54 do not hold three coordinates", number);
+        }
+      }
+      if (field(12, 4) == "CA") kept += line.substr(0, 78);  // without the charge
+    }
+    kept += '\n';
+  }
+  return kept;
+}
+
 bool are_bonded(const Residue& first, const Residue& second) {
   constexpr double kLongest = 4.3;  // angstroms; a trans peptide has 3.8
   const auto &a = first.position, &b = second.position;
@@ -90,7 +117,9 @@ void add_chains(const Atoms& atoms, RecordCollector& records) {
 }  // namespace
 
 void read_pdb(std::string_view text, RecordCollector& records) {
-  add_chains(alpha_carbons_of_pdb(text), records);
+  Parents parents;
+  const std::string lines = alpha_carbon_lines(text, parents);
+  add_chains(alpha_carbons_of_pdb(lines, parents), records);
 }
 
 void read_mmcif(std::string_view text, RecordCollector& records) {
