@@ -8,7 +8,6 @@
 #include "seamoon/language/embedding_file.h"
 #include "seamoon/language/encoder.h"
 #include "seamoon/model/predictor.h"
-#include "seamoon/precompute.h"
 #include "seamoon/predict/fingerprint.h"
 
 namespace seamoon {
