@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Holds the language models to `transformers`: their values, and their speed.
 
-  prove                trained models from huggingface.co, and seeded ones at the true widths
-  race FOLDER          time both in turn, on the lengths of `seamoon-bench language`
-  golden FOLDER        the values that tests/seamoon/language/encoder_test.cpp records
+prove                trained models from huggingface.co, and seeded ones at the true widths
+race FOLDER          time both in turn, on the lengths of `seamoon-bench language`
+golden FOLDER        the values that tests/seamoon/language/encoder_test.cpp records
 """
 
 import argparse
