@@ -6,8 +6,9 @@ namespace {
 
 constexpr int kLine = 64;  // bytes of a cache line
 constexpr int kMostVectors = kRegisters / 8;
-// The part of b that is used for all rows in turn stays in the first-level cache.
-constexpr int kCachedWords = 6 * 1024;
+// The part of b that is used for all rows in turn stays in the second-level cache. Parts that fit
+// the first level are slower, because the sums are then stored and loaded more often.
+constexpr int kCachedWords = 32 * 1024;
 
 // Leaves a register for each vector of b, and one for a.
 constexpr int rows_for(int vectors) {
@@ -21,9 +22,6 @@ HWY_NOINLINE void multiply_block(const Product& p, const float* a, const float* 
   SEAMOON_IN_REGISTERS
   for (int i = 0; i < kRows * kVectors; ++i) sums[i / kVectors][i % kVectors] = hn::Zero(kFloat);
   const std::int64_t a_row = p.a_row, a_step = p.a_step, b_step = p.b_step, c_row = p.c_row;
-  SEAMOON_IN_REGISTERS
-  for (int i = 0; i < kRows * kVectors; ++i)
-    __builtin_prefetch(c + i / kVectors * c_row + i % kVectors * kLanes);
   for (int k = 0; k < depth; ++k, a += a_step, b += b_step, fetch += kLine) {
     __builtin_prefetch(fetch, 0, 2);
     Vector right[kVectors];
