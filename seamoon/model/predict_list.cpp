@@ -32,6 +32,7 @@ class Workers {
     for (auto& other : others) other.get();
 
     std::vector<std::string> messages;
+    messages.reserve(failures_.size());
     for (auto& [index, message] : failures_) messages.push_back(std::move(message));
     return messages;
   }

@@ -97,22 +97,26 @@ void Dataset::check_and_load() {
       part.push_back(next);
       table_rows_.push_back(table_row + rows);
     }
-    upload(part, table_row, device_.info().threads, [] {}, &failures);
+    prefetch(part);
+    upload(part, table_row, [] {}, &failures);
     if (!streams()) table_row += rows;
   }
   std::ranges::copy_if(failures, std::back_inserter(problems_),
                        [](auto& text) { return !text.empty(); });
 }
 
-void Dataset::upload(const Proteins& proteins, std::int64_t first_row, int threads,
+void Dataset::prefetch(const Proteins& proteins) const {
+  for (const int protein : proteins) folder_.prefetch(names_[protein]);
+}
+
+void Dataset::upload(const Proteins& proteins, std::int64_t first_row,
                      const std::function<void()>& tables_free,
                      std::vector<std::string>* failures) const {
-  for (const int protein : proteins) folder_.prefetch(names_[protein]);
   std::vector<std::int64_t> starts{0};
   for (const int protein : proteins) starts.push_back(starts.back() + rows_of(protein));
   const Tables target = tables_.slice(first_row, starts.back()).on(loader_);
   const Tables host = device_.is_gpu() ? staging_.slice(0, starts.back()) : target;
-  parallel_for(threads, std::ssize(proteins), [&](std::int64_t i, int /*thread*/) {
+  parallel_for(device_.info().threads, std::ssize(proteins), [&](std::int64_t i, int /*thread*/) {
     try {
       host.slice(starts[i], rows_of(proteins[i])).fill(load(proteins[i]), model_.motions);
     } catch (const Error& error) {
@@ -127,7 +131,9 @@ void Dataset::upload(const Proteins& proteins, std::int64_t first_row, int threa
 }
 
 std::vector<Batch> Dataset::begin(const std::vector<Proteins>& batches, int gap) {
-  if (loading_.valid()) loading_.wait();  // left by a pass that failed
+  // These wait for what a failed pass has left running.
+  prefetching_ = {};
+  loading_ = {};
   windows_.clear();
   next_window_ = 0;
   std::vector<Batch> placed;
@@ -162,11 +168,13 @@ void Dataset::await(std::size_t batch) {
 // The half that it overwrites is in use until all that has been queued so far is done.
 void Dataset::start_window(std::size_t window) {
   if (window >= windows_.size()) return;
-  const int threads =
-      device_.is_gpu() ? device_.info().threads : ceil_div(device_.info().threads, 4);
-  loading_ = std::async(std::launch::async, [=, this, tables_free = device_.backend().mark()] {
-    upload(windows_[window].proteins, static_cast<std::int64_t>(window % 2) * window_rows_, threads,
-           tables_free, nullptr);
+  const Proteins& proteins = windows_[window].proteins;
+  prefetching_ = std::async(std::launch::async, [this, &proteins] { prefetch(proteins); });
+  // On the CPU a busy loader would hold up the steps' threads at their barriers. There only the
+  // disk works ahead, and those same threads fill the window when it is needed.
+  const auto policy = device_.is_gpu() ? std::launch::async : std::launch::deferred;
+  loading_ = std::async(policy, [=, this, &proteins, tables_free = device_.backend().mark()] {
+    upload(proteins, static_cast<std::int64_t>(window % 2) * window_rows_, tables_free, nullptr);
   });
 }
 

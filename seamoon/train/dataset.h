@@ -53,9 +53,10 @@ class Dataset {
   [[nodiscard]] Sample load(int protein) const;
   [[nodiscard]] DType survey(DType precision);
   void check_and_load();
+  void prefetch(const Proteins& proteins) const;
   // Puts proteins end to end from `first_row`, once `tables_free` has returned. Failures are
   // thrown, or else kept in `failures` by protein.
-  void upload(const Proteins& proteins, std::int64_t first_row, int threads,
+  void upload(const Proteins& proteins, std::int64_t first_row,
               const std::function<void()>& tables_free, std::vector<std::string>* failures) const;
   void start_window(std::size_t window);
 
@@ -72,7 +73,8 @@ class Dataset {
 
   std::vector<Window> windows_;
   std::size_t next_window_ = 0;
-  std::future<void> loading_;  // last, so that it is waited for before the rest goes
+  std::future<void> prefetching_,
+      loading_;  // last, so that they are waited for before the rest goes
 };
 
 }  // namespace seamoon
