@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -65,14 +66,21 @@ MappedFile map_file(const Path& path) {
   return {{static_cast<std::byte*>(start), [size](std::byte* at) { munmap(at, size); }}, size};
 }
 
-void prefetch_file(const Path& path) {
+void prefetch_file(const Path& path, Wait wait) {
   // Linux cuts each request down to the disk's read-ahead, which is at least this by default.
   constexpr off_t kRequest = 128 << 10;
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) return;
   const off_t size = lseek(descriptor, 0, SEEK_END);
-  for (off_t at = 0; at < size; at += kRequest)
-    posix_fadvise(descriptor, at, kRequest, POSIX_FADV_WILLNEED);
+  if (wait == Wait::yes) {
+    static const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    off_t at = 0;
+    posix_fadvise(descriptor, 0, 0, POSIX_FADV_SEQUENTIAL);
+    sendfile(nowhere, descriptor, &at, size);
+  } else {
+    for (off_t at = 0; at < size; at += kRequest)
+      posix_fadvise(descriptor, at, kRequest, POSIX_FADV_WILLNEED);
+  }
   close(descriptor);
 }
 

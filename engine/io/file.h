@@ -26,8 +26,10 @@ struct MappedFile {
 
 MappedFile map_file(const Path& path);
 
-// Asks the system to start reading a file that will be mapped soon. It never fails.
-void prefetch_file(const Path& path);
+// Has the system read a file that will be mapped soon. It never fails. Waiting for the disk lets
+// Linux cache the file in large pages, which costs the processor less than only asking for it.
+enum class Wait : bool { no, yes };
+void prefetch_file(const Path& path, Wait wait);
 
 // Reads UTF-8, gzipped or not, from a pipe too, and drops any byte-order mark.
 std::string read_text(const Path& path);

@@ -172,9 +172,9 @@ Path SampleFolder::path_of(std::string_view name) const {
   return exists(ours, unreadable) || !exists(published, unreadable) ? ours : published;
 }
 
-void SampleFolder::prefetch(std::string_view name) const {
+void SampleFolder::prefetch(std::string_view name, Wait wait) const {
   try {
-    prefetch_file(path_of(name));
+    prefetch_file(path_of(name), wait);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): load() reports a bad name
   }
 }

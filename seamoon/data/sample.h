@@ -54,7 +54,7 @@ struct SampleFolder {
   // The `.safetensors` file, unless only the `.pt` one exists.
   [[nodiscard]] Path path_of(std::string_view name) const;
   // Starts reading a sample from the disk, so that several can be on their way at once.
-  void prefetch(std::string_view name) const;
+  void prefetch(std::string_view name, Wait wait = Wait::no) const;
   // The sample, called `name`, with all that is needed present and finite; else an Error that names
   // the file and the cause.
   [[nodiscard]] Sample load(const std::string& name, const SampleNeeds& needs) const;

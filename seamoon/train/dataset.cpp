@@ -97,16 +97,12 @@ void Dataset::check_and_load() {
       part.push_back(next);
       table_rows_.push_back(table_row + rows);
     }
-    prefetch(part);
+    for (const int protein : part) folder_.prefetch(names_[protein]);
     upload(part, table_row, [] {}, &failures);
     if (!streams()) table_row += rows;
   }
   std::ranges::copy_if(failures, std::back_inserter(problems_),
                        [](auto& text) { return !text.empty(); });
-}
-
-void Dataset::prefetch(const Proteins& proteins) const {
-  for (const int protein : proteins) folder_.prefetch(names_[protein]);
 }
 
 void Dataset::upload(const Proteins& proteins, std::int64_t first_row,
@@ -132,7 +128,7 @@ void Dataset::upload(const Proteins& proteins, std::int64_t first_row,
 
 std::vector<Batch> Dataset::begin(const std::vector<Proteins>& batches, int gap) {
   // These wait for what a failed pass has left running.
-  prefetching_ = {};
+  prefetching_.clear();
   loading_ = {};
   windows_.clear();
   next_window_ = 0;
@@ -169,7 +165,15 @@ void Dataset::await(std::size_t batch) {
 void Dataset::start_window(std::size_t window) {
   if (window >= windows_.size()) return;
   const Proteins& proteins = windows_[window].proteins;
-  prefetching_ = std::async(std::launch::async, [this, &proteins] { prefetch(proteins); });
+  // These threads sleep while the disk works, and are enough to keep it busy.
+  constexpr std::size_t kReaders = 4;
+  prefetching_.clear();
+  for (std::size_t first = 0; first < kReaders; ++first) {
+    prefetching_.push_back(std::async(std::launch::async, [this, &proteins, first] {
+      for (std::size_t i = first; i < proteins.size(); i += kReaders)
+        folder_.prefetch(names_[proteins[i]], Wait::yes);
+    }));
+  }
   // On the CPU a busy loader would hold up the steps' threads at their barriers. There only the
   // disk works ahead, and those same threads fill the window when it is needed.
   const auto policy = device_.is_gpu() ? std::launch::async : std::launch::deferred;

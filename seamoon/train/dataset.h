@@ -53,7 +53,7 @@ class Dataset {
   [[nodiscard]] Sample load(int protein) const;
   [[nodiscard]] DType survey(DType precision);
   void check_and_load();
-  void prefetch(const Proteins& proteins) const;
+
   // Puts proteins end to end from `first_row`, once `tables_free` has returned. Failures are
   // thrown, or else kept in `failures` by protein.
   void upload(const Proteins& proteins, std::int64_t first_row,
@@ -73,8 +73,9 @@ class Dataset {
 
   std::vector<Window> windows_;
   std::size_t next_window_ = 0;
-  std::future<void> prefetching_,
-      loading_;  // last, so that they are waited for before the rest goes
+  // Last, so that they are waited for before the rest goes.
+  std::vector<std::future<void>> prefetching_;
+  std::future<void> loading_;
 };
 
 }  // namespace seamoon
