@@ -50,6 +50,10 @@ set_target_properties(seamoon-cli PROPERTIES OUTPUT_NAME seamoon)
 find_package(CLI11 2 REQUIRED)
 target_link_libraries(seamoon-cli PRIVATE seamoon CLI11::CLI11)
 seamoon_add_web_server(seamoon-cli)
+find_library(GOMP_ARCHIVE libgomp.a HINTS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES})
+if(GOMP_ARCHIVE AND "gomp" IN_LIST OpenMP_CXX_LIB_NAMES)
+  target_link_libraries(seamoon-cli PRIVATE ${GOMP_ARCHIVE})  # see tools/thread_waits.cpp
+endif()
 
 if(SEAMOON_INSTALL)
   include(cmake/install.cmake)

@@ -25,6 +25,18 @@ TEST(Launch, APlainRunLoadsNoMpi) {
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("libc.so"), Not(HasSubstr("libmpi"))));
 }
 
+TEST(Launch, IdleThreadsSpinBrieflyUnlessTheUserChooses) {
+  Environment environment;
+  environment.set("OMP_DISPLAY_ENV", "verbose");
+  const auto settings = [] { return run_seamoon({"--version"}).err; };
+  if (occurrences(settings(), "GOMP_SPINCOUNT") == 0) GTEST_SKIP() << "another OpenMP than GNU's";
+  EXPECT_THAT(settings(), HasSubstr("GOMP_SPINCOUNT = '1000'"));
+  environment.set("OMP_WAIT_POLICY", "passive");
+  EXPECT_THAT(settings(), HasSubstr("GOMP_SPINCOUNT = '0'"));
+  environment.set("GOMP_SPINCOUNT", "7");
+  EXPECT_THAT(settings(), HasSubstr("GOMP_SPINCOUNT = '7'"));
+}
+
 TEST(Launch, AloneIgnoresTheLauncher) {
   Environment environment;
   environment.set("SLURM_STEP_NUM_TASKS", "4");
