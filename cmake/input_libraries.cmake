@@ -3,8 +3,10 @@
 function(seamoon_add_gemmi target)
   find_path(GEMMI_INCLUDE_DIR gemmi/pdb.hpp REQUIRED)
   target_include_directories(${target} SYSTEM PRIVATE ${GEMMI_INCLUDE_DIR})
+  # clang refuses gemmi 0.5 as C++20. gemmi shifts negative residue numbers to the left, and lets long
+  # numbers overflow, which -fwrapv defines.
   set_source_files_properties(seamoon/proteins/alpha_carbons.cpp PROPERTIES
-    COMPILE_OPTIONS -std=c++17)
+    COMPILE_OPTIONS "-std=c++17;-fwrapv")
   find_library(GEMMI_LIBRARY gemmi_cpp)  # before version 0.6, gemmi is headers only
   if(GEMMI_LIBRARY)
     target_link_libraries(${target} PRIVATE ${GEMMI_LIBRARY})

@@ -1,5 +1,4 @@
-// The only file that includes gemmi, whose headers are slow to compile. It is C++17, because
-// clang refuses gemmi 0.5 as C++20.
+// The only file that includes gemmi, whose headers are slow to compile. It is built as C++17.
 
 #include "seamoon/proteins/alpha_carbons.h"
 
@@ -13,7 +12,7 @@
 namespace seamoon {
 namespace {
 
-// gemmi shifts the characters of names to the left, which is undefined for negative ones.
+// gemmi packs the characters of a name into one integer, where a negative one masks the others.
 std::string as_ascii(std::string text) {
   std::replace_if(text.begin(), text.end(), [](unsigned char c) { return c > 0x7F; }, '?');
   return text;

@@ -120,8 +120,8 @@ std::vector<std::string> dance_seeds(const Path& /*folder*/) {
                       raw<std::int64_t>({3, 2, 3}), raw(coordinates), raw<std::int64_t>({3, 2}))};
 }
 
-void read_fasta_bytes(std::string_view bytes, const Path& folder) {
-  const ProteinRecords records = read_proteins({stored(folder / "input.fasta", bytes)});
+void read_protein_file(const Path& path) {
+  const ProteinRecords records = read_proteins({path});
   for (const Protein& protein : records.proteins) {
     const auto is_capital = [](char letter) { return letter >= 'A' && letter <= 'Z'; };
     if (protein.name.empty() || protein.sequence.empty() ||
@@ -132,15 +132,48 @@ void read_fasta_bytes(std::string_view bytes, const Path& folder) {
   if (!records.failures.empty()) fail("{}", records.failures.front());
 }
 
+void read_fasta_bytes(std::string_view bytes, const Path& folder) {
+  read_protein_file(stored(folder / "input.fasta", bytes));
+}
+
 std::vector<std::string> fasta_seeds(const Path& /*folder*/) {
   return {">sp|P1|A first\nMKV\nla*\n\n>b\r\nAC-DE\r\n", "\xEF\xBB\xBF>c\n1 mkv lax\n"};
+}
+
+void read_csv_bytes(std::string_view bytes, const Path& folder) {
+  read_protein_file(stored(folder / "input.csv", bytes));
+}
+
+std::vector<std::string> csv_seeds(const Path& /*folder*/) {
+  return {"name,sequence\n\"a, \"\"b\"\"\",MKV\n", "A title\r\n\r\nID;Seq\r\nc;mkv\r\n"};
+}
+
+// The content decides between PDB and mmCIF.
+void read_structure_bytes(std::string_view bytes, const Path& folder) {
+  read_protein_file(stored(folder / "input.pdb", bytes));
+}
+
+std::vector<std::string> structure_seeds(const Path& /*folder*/) {
+  return {
+      "SEQRES   1 A    2  MET XYZ\nMODRES 1ABC XYZ A    2  TYR\nMODEL        1\n"
+      "ATOM      1  CA  MET A  -1       0.000   0.000   0.000  1.00  0.00           C\n"
+      "HETATM    2  CA AXYZ A   2A      3.800   0.000   0.000  1.00  0.00           C\n"
+      "TER\nENDMDL\nEND\n",
+      "data_s\n_entry.id s\nloop_\n_entity_poly_seq.entity_id\n_entity_poly_seq.num\n"
+      "_entity_poly_seq.mon_id\n1 1 "
+      "MET\nloop_\n_atom_site.label_atom_id\n_atom_site.label_comp_id\n"
+      "_atom_site.label_asym_id\n_atom_site.label_entity_id\n_atom_site.label_seq_id\n"
+      "_atom_site.Cartn_x\n_atom_site.Cartn_y\n_atom_site.Cartn_z\n"
+      "N MET A 1 1 0 1 0\nCA MET A 1 1 0 0 0\nO MET A 1 1 1 0 0\n#\n_struct.title\n;A\n;\n"};
 }
 
 constexpr FuzzedReader kReaders[] = {{"pt", read_pt, pt_seeds},
                                      {"safetensors", read_safetensors_bytes, safetensors_seeds},
                                      {"npy", read_npy_bytes, npy_seeds},
                                      {"dance", read_dance, dance_seeds},
-                                     {"fasta", read_fasta_bytes, fasta_seeds}};
+                                     {"fasta", read_fasta_bytes, fasta_seeds},
+                                     {"csv", read_csv_bytes, csv_seeds},
+                                     {"structure", read_structure_bytes, structure_seeds}};
 
 }  // namespace
 

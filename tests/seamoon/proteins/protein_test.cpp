@@ -11,6 +11,7 @@ namespace {
 
 using ::testing::AllOf;
 using ::testing::ElementsAre;
+using ::testing::Field;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
@@ -108,6 +109,16 @@ TEST(Proteins, AChainHasItsResiduesAndNoLigands) {
   EXPECT_EQ(chain.residues[2].number, 2);
   EXPECT_EQ(chain.residues[2].insertion_code, 'A');
   EXPECT_THAT(chain.residues[2].position, ElementsAre(7.6, 0, 0));
+}
+
+// Expression tags are numbered so.
+TEST(Proteins, ResidueNumbersMayBeNegative) {
+  const auto records = read_content(
+      "s.pdb", atom(" HIS A-999", 0) + atom(" SER A  -1", 3.8) + atom(" MET A   0", 7.6));
+  ASSERT_EQ(summary(records), "s_A:HSM");
+  EXPECT_THAT(records.proteins[0].structure.value_or(Chain{}).residues,
+              ElementsAre(Field(&Residue::number, -999), Field(&Residue::number, -1),
+                          Field(&Residue::number, 0)));
 }
 
 TEST(Proteins, DamagedStructuresAreRefused) {
