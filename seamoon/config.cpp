@@ -4,12 +4,12 @@
 
 #include <cmath>
 #include <limits>
-#include <nlohmann/json.hpp>
 #include <numeric>
 #include <set>
 #include <span>
 #include <variant>
 
+#include "engine/io/json.h"
 #include "engine/io/text.h"
 #include "kernels/attention.h"
 #include "kernels/error.h"
@@ -17,7 +17,7 @@
 namespace seamoon {
 namespace {
 
-using Json = nlohmann::json;
+using Json = nlohmann::ordered_json;
 
 // A Config, and the published keys that only repeat or name something.
 struct Settings : Config {
@@ -143,6 +143,9 @@ void assign(bool* field, const Json& value, const Range& /*range*/) {
 void assign(std::string* field, const Json& value, const Range& /*range*/) {
   if (!value.is_string()) refuse(value, "text in quotes");
   *field = value.get<std::string>();
+  // JSON reads "data\train" with a tab in it.
+  if (field->find_first_of("\b\f\n\r\t") != std::string::npos)
+    refuse(value, "a path with / and not with \\");
 }
 
 void assign(std::vector<int>* field, const Json& value, const Range& range) {
@@ -216,20 +219,6 @@ const Key& find_key(const std::vector<Key>& keys, const std::string& path) {
 }
 
 // Parsing.
-
-Json parse_json(std::string_view text) {
-  // Copying and printing JSON recurse, so the depth is bounded here.
-  const auto shallow = [](int depth, Json::parse_event_t, Json&) {
-    require(depth <= 8, "the JSON nests too deeply for a configuration");
-    return true;
-  };
-  try {
-    return Json::parse(text, shallow, /*allow_exceptions=*/true, /*ignore_comments=*/true);
-  } catch (const Json::exception& error) {
-    const std::string_view message = error.what();  // "[json.exception...] parse error at line..."
-    fail("not valid JSON: {}", message.substr(message.find(' ') + 1, 300));
-  }
-}
 
 // A value as typed on a command line: text needs no quotes, and a list no brackets.
 Json typed_value(const Key& key, std::string_view text) {

@@ -1,10 +1,10 @@
 #include "seamoon/train/sweep_file.h"
 
 #include <cctype>
-#include <cstring>
-#include <nlohmann/json.hpp>
+#include <map>
 #include <set>
 
+#include "engine/io/json.h"
 #include "engine/io/text.h"
 #include "kernels/error.h"
 
@@ -13,7 +13,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr std::size_t kMostRuns = 10000, kLongestName = 200, kMostBytes = 1 << 18;
+constexpr std::size_t kMostRuns = 10000, kLongestName = 200;
 constexpr const char* kSeedKey = "Misc.seed";
 
 // Changes to a configuration, and what they add to its name.
@@ -21,26 +21,6 @@ struct Point {
   std::string name;
   std::vector<std::string> overrides;
 };
-
-Json parse_json(const std::string& text) {
-  require(text.size() <= kMostBytes, "a sweep's file has at most {} kB", kMostBytes >> 10U);
-  std::vector<std::set<std::string>> keys;  // of each open object
-  const auto check = [&](int depth, Json::parse_event_t event, Json& parsed) {
-    require(depth <= 8, "the JSON nests too deeply for a sweep");
-    if (event == Json::parse_event_t::object_start) keys.emplace_back();
-    if (event == Json::parse_event_t::object_end) keys.pop_back();
-    if (event == Json::parse_event_t::key &&
-        !keys.back().insert(parsed.get<std::string>()).second) {
-      fail("{} is given twice", excerpt(parsed.dump()));
-    }
-    return true;
-  };
-  try {
-    return Json::parse(text, check, /*allow_exceptions=*/true, /*ignore_comments=*/true);
-  } catch (const Json::exception& error) {
-    fail("not valid JSON: {:.300}", std::strchr(error.what(), ' ') + 1);
-  }
-}
 
 // Fit for a folder's name, and for a shell.
 std::string plain(std::string_view text) {
@@ -67,6 +47,8 @@ Json object_in(const Json& root, const char* key) {
   return object;
 }
 
+std::string without_section(const std::string& key) { return key.substr(key.find('.') + 1); }
+
 // Each of the points with each of a key's values.
 std::vector<Point> crossed(const std::vector<Point>& points, const std::string& key,
                            const Json& values) {
@@ -83,8 +65,7 @@ std::vector<Point> crossed(const std::vector<Point>& points, const std::string& 
       const std::string text = value.dump();
       next.overrides.push_back(fmt::format("{}={}", key, text));
       if (key == kSeedKey) continue;
-      next.name +=
-          fmt::format(",{}={}", plain(key.substr(key.find('.') + 1)), plain("v" + text).substr(1));
+      next.name += fmt::format(",{}={}", plain(without_section(key)), plain("v" + text).substr(1));
     }
   }
   return all;
@@ -98,8 +79,10 @@ std::vector<Point> points_of(const Json& root, const std::vector<std::string>& o
     shared.push_back(fmt::format("{}={}", key, value.dump()));
   }
   shared.insert(shared.end(), overrides.begin(), overrides.end());
-  for (const auto& axis : grid.items())
-    points = crossed(points, axis.key(), list_in(grid, axis.key()));
+  // In a fixed order, so that a file whose keys an editor has sorted still resumes its runs.
+  std::multimap<std::string, std::string> axes;
+  for (const auto& axis : grid.items()) axes.emplace(without_section(axis.key()), axis.key());
+  for (const auto& [name, key] : axes) points = crossed(points, key, list_in(grid, key));
   return root.contains("seeds") ? crossed(points, kSeedKey, list_in(root, "seeds")) : points;
 }
 
@@ -116,7 +99,7 @@ std::vector<SweepRun> runs_of(const Json& root, const Path& base,
   require(files.size() * points.size() <= kMostRuns, "a sweep has at most {} runs", kMostRuns);
 
   std::vector<SweepRun> runs;
-  std::set<Path> folders;
+  std::set<std::string> folders;  // in lower case, as some file systems compare them
   for (const Json& name : files) {
     require(name.is_string(), "'configurations' must hold the names of files, in quotes");
     const Path file = base / name.get<std::string>();
@@ -126,7 +109,7 @@ std::vector<SweepRun> runs_of(const Json& root, const Path& base,
                          about(file.string(), [&] { return parse_config(text, point.overrides); })};
       require(run.variant.size() <= kLongestName, "the name '{}' has over {} letters",
               excerpt(run.variant), kLongestName);
-      require(folders.insert(run.folder()).second, "two runs would both be {}",
+      require(folders.insert(lower_case(run.folder().string())).second, "two runs would both be {}",
               run.folder().string());
       runs.push_back(run);
     }

@@ -88,8 +88,11 @@ TEST(Config, RefusesBadValuesAndSuggestsTheNearestKey) {
 TEST(Config, RefusesBadFilesByName) {
   const Scratch scratch;
   const std::vector<std::pair<std::string, std::string>> cases{
-      {"{\n\"Misc\": {\"seed\": 1,}}", "not valid JSON: parse error at line 2"},
-      {"", "not valid JSON"},
+      {"{\n\"Misc\": {\"seed\": 1,}}", "not valid JSON: line 2"},
+      {" \r\n", "it is empty"},
+      {R"({"Misc": {"seed": 1, "seed": 2}})", R"("seed" is given twice)"},
+      {R"({"Data": {"precomputed_path": "data\train"}})",
+       "Data.precomputed_path: expected a path with /"},
       {"[]", "expected a JSON object"},
       {std::string(100000, '['), "the JSON nests too deeply"},
       {R"({"Misc": 8})", "Misc: expected a section"},
@@ -100,6 +103,26 @@ TEST(Config, RefusesBadFilesByName) {
   for (const auto& [text, cause] : cases) {
     write_file(scratch / "c.json", text);
     EXPECT_THAT(error_of([&] { read_config(scratch / "c.json"); }), HasSubstr("c.json: " + cause));
+  }
+}
+
+TEST(Config, NamesTheLineAndTheSlipInWrongJson) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {R"("noise": 1, })", "remove the comma"},
+      {"“noise”: 1", "text needs straight double quotes"},
+      {"'noise': 1", "text needs straight double quotes"},
+      {R"("use_bn": True)", "write true and false in small letters"},
+      {R"("noise": 0,25)", "write a number with a decimal point"},
+      {"\"noise\":\xC2\xA0 1", "it has a no-break space"},
+      {R"("log_dir": "C:\Users")", "write a path with /"},
+      {R"("log_dir": "C:\users")", "write a path with /"},
+      {"\"log_dir\": \"donn\xE9\x65s\"", "it is not UTF-8"},
+      {R"("noise": 1 "max_length": 2)", "a comma is missing"},
+      {R"("noise": 1)", "it ends before its brackets are closed"},
+      {R"("noise": NaN)", "syntax error"}};
+  for (const auto& wrong : cases) {
+    EXPECT_THAT(error_of([&] { parse_config("{\r\n\"Data\": {\r\n  " + wrong.first + "\r\n"); }),
+                HasSubstr(fmt::format("line 3, '{}': {}", wrong.first, wrong.second)));
   }
 }
 

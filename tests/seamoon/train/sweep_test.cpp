@@ -49,6 +49,13 @@ TEST_F(Sweep, AFileGivesEachPointWithEachSeed) {
   EXPECT_TRUE(runs[3].config.model.batch_norm);
 }
 
+TEST_F(Sweep, TheOrderOfTheGridsKeysDoesNotRenameTheRuns) {
+  for (const char* grid : {R"("grid": {"Head.use_bn": [true], "Data.noise": [1]})",
+                           R"("grid": {"Data.noise": [1], "Head.use_bn": [true]})"}) {
+    EXPECT_EQ(read(grid).at(0).variant, "small,noise=1,use_bn=true");
+  }
+}
+
 TEST_F(Sweep, ThePapersAblationsAreOneFile) {
   std::set<std::string> variants, wanted{"ProstT5"};
   for (const Path& file : files_in(source_file("configs/ablations"))) wanted.insert(file.stem());
@@ -78,6 +85,7 @@ TEST_F(Sweep, AWrongFileIsRefusedWithTheCause) {
       {R"("seeds": 3)", "'seeds' must be a list"},
       {R"("seeds": [1, 1])", "two runs would both be small/seed-1"},
       {R"("seeds": [1], "seeds": [2])", R"("seeds" is given twice)"},
+      {R"("grid": {"Data.precomputed_path": ["a", "A"]})", "two runs would both be"},
       {R"("seeds": [-1])", "Misc.seed"},
       {R"("seeds": [1)", "not valid JSON"},
       {R"("grid": [])", "'grid' must hold entries"},
