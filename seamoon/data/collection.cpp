@@ -49,8 +49,10 @@ void read_reference(const Path& path, Collection& collection) {
     }
   }
   const Shape shape{members, std::ssize(collection.reference_row)};
-  require(shape == collection.resolved.shape(), "{}: the alignment is {}, and the mask is {}",
-          path.string(), to_string(shape), to_string(collection.resolved.shape()));
+  require(shape == collection.resolved.shape(),
+          "{}: the alignment has {} sequences of {} columns, and the mask has {} of {}",
+          path.string(), shape[0], shape[1], collection.resolved.extent(0),
+          collection.resolved.extent(1));
 }
 
 // The columns that are resolved in the reference and in another member.

@@ -18,8 +18,10 @@ std::string thin_mmcif(std::string_view text) {
   std::string kept;
   bool in_free_text = false, in_table = false, has_positions = false;
   int columns = 0, rows = 0;
+  const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
   while (!text.empty()) {
-    const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+    const std::string_view line =
+        text.substr(0, std::min(text.find(line_end), text.size() - 1) + 1);
     text.remove_prefix(line.size());
     bool needed = true;
     if (line.starts_with(';') || in_free_text) {
@@ -39,6 +41,7 @@ std::string thin_mmcif(std::string_view text) {
           !in_table || ++rows == 1 || (has_positions && line.find("CA") != std::string_view::npos);
     }
     kept += needed ? line : "\n";
+    if (kept.ends_with('\r')) kept.back() = '\n';  // gemmi ends no line there
   }
   return kept;
 }

@@ -15,5 +15,10 @@ TEST(ThinMmcif, DropsOnlyWholeRowsOfOtherAtoms) {
   }
 }
 
+TEST(ThinMmcif, TakesLinesThatEndInACarriageReturnAlone) {
+  EXPECT_EQ(thin_mmcif("#\rloop_\r_atom_site.label_atom_id\rN\rCA\rC\r"),
+            "#\nloop_\n_atom_site.label_atom_id\nN\nCA\n\n");
+}
+
 }  // namespace
 }  // namespace seamoon::testing
