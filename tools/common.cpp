@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdio>
 
 #include "engine/cache_folder.h"
@@ -25,7 +26,11 @@ void Common::say(const std::string& line) const {
 }
 
 ExitStatus report_failures(const std::vector<std::string>& failures) {
-  for (const std::string& failure : failures) fmt::print(stderr, "seamoon: {}\n", failure);
+  for (std::string failure : failures) {
+    // A name or a path may hold what a terminal would obey.
+    std::ranges::replace_if(failure, [](unsigned char c) { return c < ' ' && c != '\n'; }, '?');
+    std::fprintf(stderr, "seamoon: %s\n", failure.c_str());
+  }
   return failures.empty() ? kSuccess : kFailure;
 }
 

@@ -151,7 +151,6 @@ int main(int argc, char** argv) {
   try {
     return seamoon::tools::run(argc, argv);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "seamoon: %s\n", error.what());
-    return seamoon::tools::kFailure;
+    return seamoon::tools::report_failures({error.what()});
   }
 }

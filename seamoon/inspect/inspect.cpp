@@ -5,6 +5,7 @@
 #include "engine/io/text.h"
 #include "seamoon/data/name_list.h"
 #include "seamoon/data/sample.h"
+#include "seamoon/data/sample_file_name.h"
 #include "seamoon/model/weights.h"
 #include "seamoon/proteins/formats.h"
 
@@ -101,7 +102,10 @@ ProteinRecords records_of_file(const Path& path) {
   if (!find_tensor_format(path)) return read_proteins({path});
   const Sample sample = read_sample(path);
   require(!sample.sequence.empty(), "{}: the sample stores no sequence", path.string());
-  return {{{sample.name.empty() ? path.stem().string() : sample.name, sample.sequence, path}}, {}};
+  // With true motions, the stored name is the reference's, and lists name the sample by its file.
+  const auto [name, model] = name_and_model(path);
+  const bool by_file = sample.name.empty() || (sample.eigenvectors.defined() && !model.empty());
+  return {{{by_file ? name : sample.name, sample.sequence, path}}, {}};
 }
 
 }  // namespace seamoon

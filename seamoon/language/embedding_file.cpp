@@ -6,6 +6,7 @@
 #include "engine/io/npy.h"
 #include "engine/io/text.h"
 #include "seamoon/data/file_stems.h"
+#include "seamoon/data/sample_file_name.h"
 #include "seamoon/language/embedding_layouts.h"
 
 namespace seamoon {
@@ -28,10 +29,10 @@ std::string underscored(std::string text) {
 // The names that a file may have for each protein.
 class Aliases {
  public:
-  explicit Aliases(const std::vector<Protein>& proteins) {
+  Aliases(const std::vector<Protein>& proteins, const Renamings& earlier) {
     std::vector<std::string> names(proteins.size());
     std::ranges::transform(proteins, names.begin(), &Protein::name);
-    const std::vector<std::string> stems = file_stems(names);
+    const std::vector<std::string> stems = file_stems(names, earlier);
     for (std::size_t i = 0; i < proteins.size(); ++i) {
       const std::string& name = names[i];
       for (const std::string& text : {name, proteins[i].header}) {
@@ -82,16 +83,6 @@ TensorFile read_tensors(const Path& file) {
   return is_npy(file) ? TensorFile{{{"", read_npy(file)}}} : read_tensor_file(file);
 }
 
-// A sample's file is `{name}_{model}_data`; any other stem is a name alone.
-std::pair<std::string, std::string> name_and_model(const Path& file) {
-  const std::string stem = file.stem();
-  for (const char* model : {"ProstT5", "ProtT5", "ESM", "ESM3"}) {
-    const std::string ending = fmt::format("_{}_data", model);
-    if (stem.ends_with(ending)) return {stem.substr(0, stem.size() - ending.size()), model};
-  }
-  return {stem, ""};
-}
-
 // ProtT5 is as wide as ProstT5, so only names can reveal it. UniProt publishes ProtT5's embeddings
 // as `per-residue.h5`, by accession, where ProstT5's script keeps the whole header.
 std::string model_by_names(const Path& file, Match match, const EmbeddingNeeds& needs) {
@@ -99,7 +90,7 @@ std::string model_by_names(const Path& file, Match match, const EmbeddingNeeds& 
   const bool from_uniprot = is_hdf5(file) && (stem == "per-residue" || match == Match::accession);
   std::erase_if(stem, [](char c) { return c == '_' || c == '-'; });
   const bool says_so = stem.find("prott5") != stem.npos && stem.find("prostt5") == stem.npos;
-  if (needs.model != "ProstT5" || !(from_uniprot || says_so)) return name_and_model(file).second;
+  if (needs.model != "ProstT5" || !(from_uniprot || says_so)) return name_and_model(file).model;
   return from_uniprot ? "ProtT5, to judge by UniProt's layout"
                       : "ProtT5, to judge by its file's name";
 }
@@ -117,7 +108,7 @@ class EmbeddingFile::Index {
   };
 
   Index(const Path& path, const std::vector<Protein>& proteins, std::string model)
-      : path_(path), aliases_(proteins), model_(std::move(model)) {
+      : path_(path), aliases_(proteins, read_renamings(path)), model_(std::move(model)) {
     std::error_code unreadable;
     if (is_directory(path, unreadable)) {
       add_folder();
@@ -155,7 +146,7 @@ class EmbeddingFile::Index {
             path_.string());
     for (const Path& file : files) {
       try {
-        const auto claim = aliases_.find(name_and_model(file).first);
+        const auto claim = aliases_.find(name_and_model(file).name);
         claim && !is_hdf5(file) ? add_whole(file, *claim) : add_content(file);
       } catch (const Error& error) {
         if (first_failure_.empty()) first_failure_ = error.what();
@@ -164,7 +155,7 @@ class EmbeddingFile::Index {
   }
 
   void add_content(const Path& file) {
-    const auto claim = aliases_.find(name_and_model(file).first);
+    const auto claim = aliases_.find(name_and_model(file).name);
     if (is_hdf5(file)) {
       const Hdf5File content(file);
       const auto keys = about(file.string(), [&] { return content.names(); });
@@ -216,7 +207,7 @@ class EmbeddingFile::Index {
     if (is_new) return;
     // A folder of samples may have each protein for several models, and in both formats.
     const auto rank = [&](const Entry& one) {
-      const std::string model = name_and_model(one.file).second;
+      const std::string model = name_and_model(one.file).model;
       return std::tuple(!model.empty() && model != model_, one.match,
                         !model.empty() && one.file.extension() != ".safetensors");
     };

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "seamoon/language/embedding_file.h"
 #include "seamoon/model/weights.h"
 #include "tests/support/files.h"
 #include "tests/support/program.h"
@@ -37,6 +38,28 @@ TEST(Inspect, DescribesASample) {
   EXPECT_EQ(run_seamoon({"inspect", "a.pt", "--fasta"}, scratch.path()).out, ">1ABC\nAAAA\n");
 }
 
+TEST(Inspect, TheFastaOfSamplesFindsTheirEmbeddingsAgain) {
+  const Scratch scratch;
+  // A collection with its reference's name inside, and the second of two names with one stem.
+  const std::vector<Sample> samples{made_up_sample("2XYZB", 4),
+                                    {"a|b", "MKV", normal_tensor({5, 8}, 2)}};
+  make_directories(scratch / "s");
+  write_file(scratch / "s/renamed.csv", "name,file_stem\na/b,a_b\na|b,a_b_2\n");
+  std::string fasta;
+  for (std::size_t i = 0; const char* stem : {"1ABCA_2XYZB", "a_b_2"}) {
+    const Path file = scratch / fmt::format("s/{}_ProstT5_data.safetensors", stem);
+    write_sample(file, samples[i++]);
+    fasta += run_seamoon({"inspect", file, "--fasta"}).out;
+  }
+  ASSERT_EQ(fasta, ">1ABCA_2XYZB\nAAAA\n>a|b\nMKV\n");
+  write_file(scratch / "all.fasta", fasta);
+  const std::vector<Protein> proteins = read_proteins({scratch / "all.fasta"}).proteins;
+  const EmbeddingFile embeddings(scratch / "s", proteins, {"ProstT5", 8});
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    EXPECT_TRUE(identical(embeddings.of(proteins.at(i)).rows, samples[i].embedding));
+  }
+}
+
 TEST(Inspect, DescribesWeightsAndOtherTensors) {
   const Scratch scratch;
   write_weights(scratch / "w.safetensors",
@@ -63,6 +86,8 @@ TEST(Inspect, FailsWithTheFileAndTheCause) {
   write_weights(scratch / "w.pt", {{{"a", normal_tensor({2}, 1)}}});
   const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
       {{"inspect", "none.pt"}, "none.pt: cannot open"},
+      {{"inspect", "\x1b[2J.pt"}, "seamoon: ?[2J.pt: cannot open"},
+      {{"inspect", "\x1b[2J.fa", "--fasta"}, "seamoon: ?[2J.fa: cannot open"},
       {{"inspect", "a.png"}, "a.png: expected tensors"},
       {{"inspect", "w.pt", "--fasta"}, "w.pt: not a sample"}};
   for (const auto& [arguments, message] : cases) {
