@@ -7,7 +7,7 @@
 #include <array>
 
 #include "engine/io/stored.h"
-#include "engine/shared_library.h"
+#include "kernels/shared_library.h"
 
 namespace seamoon {
 namespace {

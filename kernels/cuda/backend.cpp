@@ -16,6 +16,12 @@ namespace {
 
 constexpr int kOldestCapability = 80;  // the first with cp.async and bf16
 
+cudaDeviceProp properties_of(int ordinal) {
+  cudaDeviceProp properties{};
+  check(runtime::cudaGetDeviceProperties(&properties, ordinal), "describe the card");
+  return properties;
+}
+
 Card find_card(int ordinal) {
   int driver = 0;
   check(runtime::cudaDriverGetVersion(&driver), "tell the driver's version");
@@ -30,8 +36,7 @@ Card find_card(int ordinal) {
   require(ordinal >= 0 && ordinal < count,
           "there is no cuda:{}: the GPUs here are cuda:0 to cuda:{}", ordinal, count - 1);
 
-  cudaDeviceProp properties{};
-  check(runtime::cudaGetDeviceProperties(&properties, ordinal), "describe the card");
+  const cudaDeviceProp properties = properties_of(ordinal);
   Card card{.name = properties.name,
             .capability = properties.major * 10 + properties.minor,
             .multiprocessors = properties.multiProcessorCount,
@@ -90,6 +95,11 @@ class CudaBackend final : public Gpu {
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
   [[nodiscard]] const Card& card() const override { return card_; }
+
+  [[nodiscard]] std::string uuid() const override {
+    const cudaUUID_t id = properties_of(info_.gpu).uuid;
+    return {id.bytes, sizeof id.bytes};
+  }
 
   [[nodiscard]] std::unique_ptr<Backend> new_stream(int threads) const override {
     const OnCard current(info_.gpu);

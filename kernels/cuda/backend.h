@@ -56,6 +56,8 @@ class Communicator {
 class Gpu : public Backend {
  public:
   [[nodiscard]] virtual const Card& card() const = 0;
+  // 16 bytes that are the same in every process, whichever cards each can see.
+  [[nodiscard]] virtual std::string uuid() const = 0;
   // Another stream on this card, which follows another table.
   [[nodiscard]] virtual std::unique_ptr<Gpu> retuned(const Tuning& tuning) const = 0;
   // The first of a family of streams on this card that never wait for the whole of it, and together

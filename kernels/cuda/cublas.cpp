@@ -7,6 +7,7 @@
 
 #include "kernels/cuda/library.h"
 #include "kernels/cuda/on_card.h"
+#include "kernels/cuda/nvidia_library.h"
 #include "kernels/error.h"
 
 namespace seamoon::kernels::cuda::SEAMOON_TARGET {
@@ -21,15 +22,14 @@ using BatchedProduct =
                  cublasComputeType_t, cublasGemmAlgo_t)>(::cublasGemmStridedBatchedEx));
 
 struct Cublas : SharedLibrary {
-  Cublas() : SharedLibrary("cublas", CUBLAS_VER_MAJOR) {}
+  Cublas() : SharedLibrary(nvidia_library("cublas", CUBLAS_VER_MAJOR)) {}
 
-  SEAMOON_LOAD(cublasCreate_v2);
-  SEAMOON_LOAD(cublasGetStatusString);
-  SEAMOON_LOAD(cublasSetMathMode);
-  SEAMOON_LOAD(cublasSetStream_v2);
-  SEAMOON_LOAD(cublasSetWorkspace_v2);
-  BatchedProduct batched_product =
-      reinterpret_cast<BatchedProduct>(find("cublasGemmStridedBatchedEx"));
+  SEAMOON_SYMBOL(cublasCreate_v2);
+  SEAMOON_SYMBOL(cublasGetStatusString);
+  SEAMOON_SYMBOL(cublasSetMathMode);
+  SEAMOON_SYMBOL(cublasSetStream_v2);
+  SEAMOON_SYMBOL(cublasSetWorkspace_v2);
+  BatchedProduct batched_product = find<BatchedProduct>("cublasGemmStridedBatchedEx");
 };
 
 const Cublas& api() {

@@ -1,6 +1,7 @@
 // Convolutions by cuDNN, which sees a batch as one image, one pixel high and `rows` wide.
 #include "kernels/cuda/library.h"
 #include "kernels/cuda/on_card.h"
+#include "kernels/cuda/nvidia_library.h"
 #include "kernels/error.h"
 
 #ifdef SEAMOON_HAS_CUDNN
@@ -12,28 +13,28 @@ namespace seamoon::kernels::cuda::SEAMOON_TARGET {
 namespace {
 
 struct Cudnn : SharedLibrary {
-  Cudnn() : SharedLibrary("cudnn", CUDNN_MAJOR) {}
+  Cudnn() : SharedLibrary(nvidia_library("cudnn", CUDNN_MAJOR)) {}
 
-  SEAMOON_LOAD(cudnnCreate);
-  SEAMOON_LOAD(cudnnDestroy);
-  SEAMOON_LOAD(cudnnGetErrorString);
-  SEAMOON_LOAD(cudnnSetStream);
-  SEAMOON_LOAD(cudnnCreateTensorDescriptor);
-  SEAMOON_LOAD(cudnnSetTensor4dDescriptor);
-  SEAMOON_LOAD(cudnnDestroyTensorDescriptor);
-  SEAMOON_LOAD(cudnnCreateFilterDescriptor);
-  SEAMOON_LOAD(cudnnSetFilter4dDescriptor);
-  SEAMOON_LOAD(cudnnDestroyFilterDescriptor);
-  SEAMOON_LOAD(cudnnCreateConvolutionDescriptor);
-  SEAMOON_LOAD(cudnnSetConvolution2dDescriptor);
-  SEAMOON_LOAD(cudnnSetConvolutionMathType);
-  SEAMOON_LOAD(cudnnDestroyConvolutionDescriptor);
-  SEAMOON_LOAD(cudnnGetConvolutionForwardWorkspaceSize);
-  SEAMOON_LOAD(cudnnGetConvolutionBackwardDataWorkspaceSize);
-  SEAMOON_LOAD(cudnnGetConvolutionBackwardFilterWorkspaceSize);
-  SEAMOON_LOAD(cudnnConvolutionForward);
-  SEAMOON_LOAD(cudnnConvolutionBackwardData);
-  SEAMOON_LOAD(cudnnConvolutionBackwardFilter);
+  SEAMOON_SYMBOL(cudnnCreate);
+  SEAMOON_SYMBOL(cudnnDestroy);
+  SEAMOON_SYMBOL(cudnnGetErrorString);
+  SEAMOON_SYMBOL(cudnnSetStream);
+  SEAMOON_SYMBOL(cudnnCreateTensorDescriptor);
+  SEAMOON_SYMBOL(cudnnSetTensor4dDescriptor);
+  SEAMOON_SYMBOL(cudnnDestroyTensorDescriptor);
+  SEAMOON_SYMBOL(cudnnCreateFilterDescriptor);
+  SEAMOON_SYMBOL(cudnnSetFilter4dDescriptor);
+  SEAMOON_SYMBOL(cudnnDestroyFilterDescriptor);
+  SEAMOON_SYMBOL(cudnnCreateConvolutionDescriptor);
+  SEAMOON_SYMBOL(cudnnSetConvolution2dDescriptor);
+  SEAMOON_SYMBOL(cudnnSetConvolutionMathType);
+  SEAMOON_SYMBOL(cudnnDestroyConvolutionDescriptor);
+  SEAMOON_SYMBOL(cudnnGetConvolutionForwardWorkspaceSize);
+  SEAMOON_SYMBOL(cudnnGetConvolutionBackwardDataWorkspaceSize);
+  SEAMOON_SYMBOL(cudnnGetConvolutionBackwardFilterWorkspaceSize);
+  SEAMOON_SYMBOL(cudnnConvolutionForward);
+  SEAMOON_SYMBOL(cudnnConvolutionBackwardData);
+  SEAMOON_SYMBOL(cudnnConvolutionBackwardFilter);
 };
 
 const Cudnn& api() {

@@ -3,21 +3,22 @@
 
 #include "kernels/cuda/library.h"
 #include "kernels/cuda/on_card.h"
+#include "kernels/cuda/nvidia_library.h"
 #include "kernels/error.h"
 
 namespace seamoon::kernels::cuda::SEAMOON_TARGET {
 namespace {
 
 struct Cusolver : SharedLibrary {
-  Cusolver() : SharedLibrary("cusolver", CUSOLVER_VER_MAJOR) {}
+  Cusolver() : SharedLibrary(nvidia_library("cusolver", CUSOLVER_VER_MAJOR)) {}
 
-  SEAMOON_LOAD(cusolverDnCreate);
-  SEAMOON_LOAD(cusolverDnDestroy);
-  SEAMOON_LOAD(cusolverDnSetStream);
-  SEAMOON_LOAD(cusolverDnCreateGesvdjInfo);
-  SEAMOON_LOAD(cusolverDnDestroyGesvdjInfo);
-  SEAMOON_LOAD(cusolverDnSgesvdjBatched_bufferSize);
-  SEAMOON_LOAD(cusolverDnSgesvdjBatched);
+  SEAMOON_SYMBOL(cusolverDnCreate);
+  SEAMOON_SYMBOL(cusolverDnDestroy);
+  SEAMOON_SYMBOL(cusolverDnSetStream);
+  SEAMOON_SYMBOL(cusolverDnCreateGesvdjInfo);
+  SEAMOON_SYMBOL(cusolverDnDestroyGesvdjInfo);
+  SEAMOON_SYMBOL(cusolverDnSgesvdjBatched_bufferSize);
+  SEAMOON_SYMBOL(cusolverDnSgesvdjBatched);
 };
 
 const Cusolver& api() {

@@ -1,5 +1,4 @@
-// NVIDIA's libraries are loaded when first used. Linked, they would slow every start, and stop the
-// program from starting where they are missing.
+// NVIDIA's libraries, which are loaded when first used.
 #pragma once
 
 #include <string>
@@ -9,24 +8,6 @@
 #include "kernels/cuda/stream.h"
 
 namespace seamoon::kernels::cuda::SEAMOON_TARGET {
-
-// Never unloaded: the libraries leave threads and exit handlers behind.
-class SharedLibrary {
- public:
-  // lib<name>.so.<major>, where `major` is that of the headers that we were compiled with.
-  SharedLibrary(const std::string& name, int major);
-
-  [[nodiscard]] const std::string& file() const { return file_; }
-  [[nodiscard]] void* find(const char* function) const;
-
- private:
-  std::string file_;
-  void* handle_;
-};
-
-// A member of a table derived from SharedLibrary, with the name and the type of NVIDIA's function.
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define SEAMOON_LOAD(name) decltype(&::name) name = reinterpret_cast<decltype(&::name)>(find(#name))
 
 // A library may allocate when it first runs a kernel, which would otherwise spoil a capture.
 class RelaxedCapture {

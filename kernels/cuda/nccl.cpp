@@ -1,6 +1,7 @@
 // Sums over the GPUs of several processes.
 #include "kernels/cuda/library.h"
 #include "kernels/cuda/on_card.h"
+#include "kernels/cuda/nvidia_library.h"
 #include "kernels/error.h"
 
 #ifdef SEAMOON_HAS_NCCL
@@ -14,14 +15,14 @@ namespace seamoon::kernels::cuda::SEAMOON_TARGET {
 namespace {
 
 struct Nccl : SharedLibrary {
-  Nccl() : SharedLibrary("nccl", NCCL_MAJOR) {}
+  Nccl() : SharedLibrary(nvidia_library("nccl", NCCL_MAJOR)) {}
 
-  SEAMOON_LOAD(ncclAllReduce);
-  SEAMOON_LOAD(ncclCommDestroy);
-  SEAMOON_LOAD(ncclCommInitRank);
-  SEAMOON_LOAD(ncclGetErrorString);
-  SEAMOON_LOAD(ncclGetLastError);  // since 2.13, which also captures
-  SEAMOON_LOAD(ncclGetUniqueId);
+  SEAMOON_SYMBOL(ncclAllReduce);
+  SEAMOON_SYMBOL(ncclCommDestroy);
+  SEAMOON_SYMBOL(ncclCommInitRank);
+  SEAMOON_SYMBOL(ncclGetErrorString);
+  SEAMOON_SYMBOL(ncclGetLastError);  // since 2.13, which also captures
+  SEAMOON_SYMBOL(ncclGetUniqueId);
 };
 
 const Nccl& api() {

@@ -7,19 +7,19 @@
 #include <array>
 #include <atomic>
 
-#include "kernels/cuda/library.h"
+#include "kernels/cuda/nvidia_library.h"
 #include "kernels/error.h"
 
 namespace seamoon::kernels::cuda::SEAMOON_TARGET {
 namespace {
 
 struct Driver : SharedLibrary {
-  Driver() : SharedLibrary("cuda", 1) {}
+  Driver() : SharedLibrary(nvidia_library("cuda", 1)) {}
 
-  SEAMOON_LOAD(cuCtxPopCurrent_v2);
-  SEAMOON_LOAD(cuCtxPushCurrent_v2);
-  SEAMOON_LOAD(cuDeviceGet);
-  SEAMOON_LOAD(cuDevicePrimaryCtxRetain);
+  SEAMOON_SYMBOL(cuCtxPopCurrent_v2);
+  SEAMOON_SYMBOL(cuCtxPushCurrent_v2);
+  SEAMOON_SYMBOL(cuDeviceGet);
+  SEAMOON_SYMBOL(cuDevicePrimaryCtxRetain);
 };
 
 // It outlives every static model.

@@ -7,7 +7,7 @@
 #include <memory>
 #include <span>
 
-#include "engine/shared_library.h"
+#include "kernels/shared_library.h"
 
 namespace seamoon::hub {
 namespace {

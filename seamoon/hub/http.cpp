@@ -11,7 +11,7 @@
 #include <memory>
 
 #include "engine/io/text.h"
-#include "engine/shared_library.h"
+#include "kernels/shared_library.h"
 #include "seamoon/hub/environment.h"
 
 namespace seamoon::hub {

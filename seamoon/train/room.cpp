@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "engine/footprint.h"
+#include "kernels/cuda/backend.h"
 #include "seamoon/train/step.h"
 
 namespace seamoon {
@@ -24,11 +25,14 @@ void prepare_to_train(const Config& config, const StepSizes& sizes, const Device
 }  // namespace
 
 std::size_t spare_bytes(const Device& device, const Ranks& ranks) {
-  const std::size_t free = device.backend().free_bytes();  // before any rank takes its part
-  const std::size_t margin = std::min(free / 2, std::max(free / 10, std::size_t{1} << 30U));
-  const std::string node = std::to_string(ranks.node());
-  const auto on_node = static_cast<std::size_t>(std::ranges::count(ranks.gather(node), node));
-  return (free - margin) / (device.is_gpu() ? 1 : on_node);
+  // Not the ordinal: a launcher may show each rank its card as cuda:0.
+  const auto* gpu = dynamic_cast<const kernels::cuda::Gpu*>(&device.backend());
+  const std::string memory = fmt::format("{} {}", ranks.node(), gpu != nullptr ? gpu->uuid() : "");
+  const auto sharers = static_cast<std::size_t>(std::ranges::count(ranks.gather(memory), memory));
+  // All have opened their devices by now, and none takes its part before all have looked.
+  const std::size_t share = device.backend().free_bytes() / sharers;
+  ranks.barrier();
+  return share - std::min(share / 2, std::max(share / 10, std::size_t{1} << 30U));
 }
 
 std::size_t bytes_for_steps(std::span<const Config> runs, const StepSizes& sizes,

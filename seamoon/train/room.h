@@ -11,8 +11,8 @@
 
 namespace seamoon {
 
-// What this rank may take for both: the free memory less a margin, which the ranks of a node's CPU
-// divide between them. It is collective.
+// What this rank may take for both: the free memory less a margin, divided between the ranks that
+// use the same card, or the same node's CPU. It is collective.
 std::size_t spare_bytes(const Device& device, const Ranks& ranks);
 
 struct StepSizes {

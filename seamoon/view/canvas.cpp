@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "engine/shared_library.h"
+#include "kernels/shared_library.h"
 
 namespace seamoon {
 namespace {

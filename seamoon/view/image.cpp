@@ -2,7 +2,7 @@
 
 #include <png.h>
 
-#include "engine/shared_library.h"
+#include "kernels/shared_library.h"
 
 namespace seamoon {
 namespace {

@@ -4,7 +4,10 @@
 
 namespace seamoon::kernels::cuda::emulator::runtime {
 
-const char* dlerror() { return "cannot open shared object file"; }
+char* dlerror() {
+  static std::string reason = "cannot open shared object file";
+  return reason.data();
+}
 
 void* dlopen(const char* file, int /*flags*/) {
   static Libraries libraries = [] {

@@ -237,6 +237,7 @@ cudaError_t cudaGetDeviceCount(int* count) {
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int ordinal) {
   const CardModel& card = kCards[ordinal];
   *fmt::format_to(properties->name, "{}", card.name) = '\0';
+  properties->uuid = {{static_cast<char>(ordinal)}};
   properties->major = card.major;
   properties->minor = card.minor;
   properties->multiProcessorCount = card.multiprocessors;

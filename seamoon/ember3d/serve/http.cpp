@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <system_error>
 
-#include "engine/shared_library.h"
+#include "kernels/shared_library.h"
 
 namespace seamoon::ember3d {
 
@@ -16,9 +16,8 @@ std::unique_ptr<HttpServer> start_http_server(int port, const HttpHandler& handl
   require(std::filesystem::exists(kModule),
           "{} is missing: serving needs a build with cpp-httplib, and that file beside bin/",
           kModule);
-  static const auto start =
-      SharedLibrary(kModule.c_str())
-          .find<decltype(&seamoon_start_http_server)>("seamoon_start_http_server");
+  static const auto start = SharedLibrary(kModule).find<decltype(&seamoon_start_http_server)>(
+      "seamoon_start_http_server");
   std::unique_ptr<HttpServer> server(start(port, handler));
   if (!server) {
     const std::string reason = std::generic_category().message(errno);

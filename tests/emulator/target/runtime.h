@@ -46,7 +46,7 @@ decltype(::cudaStreamSynchronize) cudaStreamSynchronize;
 decltype(::cudaStreamWaitEvent) cudaStreamWaitEvent;
 decltype(::cudaThreadExchangeStreamCaptureMode) cudaThreadExchangeStreamCaptureMode;
 
-const char* dlerror();
+char* dlerror();
 void* dlopen(const char* file, int flags);
 void* dlsym(void* library, const char* name);
 

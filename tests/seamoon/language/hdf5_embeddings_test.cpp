@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 #include <hdf5.h>
 
-#include "engine/shared_library.h"
+#include "kernels/shared_library.h"
 #include "seamoon/language/embedding_file.h"
 #include "tests/support/files.h"
 #include "tests/support/samples.h"

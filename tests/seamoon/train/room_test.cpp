@@ -1,8 +1,10 @@
 #include "seamoon/train/room.h"
 
+#include "tests/emulator/emulator.h"
 #include "tests/seamoon/train/runs.h"
 #include "tests/support/devices.h"
 #include "tests/support/intercepted.h"
+#include "tests/support/ranks.h"
 
 namespace seamoon::testing {
 namespace {
@@ -87,6 +89,24 @@ TEST(Room, SamplesAreStreamedIfTheStepsNeedTheirMemory) {
   ASSERT_LT(2 * ample.sample_bytes, tight);
   EXPECT_TRUE(prepare(config, cpu, tight).streams);
 }
+
+#ifdef SEAMOON_HAS_EMULATOR
+TEST(Room, RanksOnOneCardDivideItsMemory) {
+  namespace emulator = kernels::cuda::emulator;
+  std::vector<Device> devices;
+  for (const int ordinal : {emulator::kHopper, emulator::kAmpere, emulator::kHopper}) {
+    devices.emplace_back(kernels::cuda::emulated::open({ordinal}));
+  }
+  std::vector<std::size_t> spare(devices.size());
+  on_ranks(3, [&](const Ranks& ranks) {
+    spare[ranks.rank()] = spare_bytes(devices[ranks.rank()], ranks);
+  });
+  EXPECT_EQ(spare[1], spare_bytes(devices[1], {}));
+  EXPECT_EQ(spare[0], spare[2]);
+  EXPECT_LE(spare[0] + spare[2], spare_bytes(devices[0], {}));
+  EXPECT_GE(spare[0], devices[0].backend().free_bytes() / 4);  // the margin is half at most
+}
+#endif
 
 TEST(Room, ASweepLeavesRoomForTheLargestOfItsRuns) {
   const Scratch folder;
