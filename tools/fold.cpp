@@ -14,7 +14,7 @@ struct Flags : FoldFlags {
 
 ExitStatus fold_records(const Flags& flags, const ProteinRecords& records, const Common& common,
                         const std::function<ember3d::Source(const Device&)>& source_on) {
-  const auto stems = prepare_folder(flags.output, records.proteins, common.ranks);
+  const auto stems = ember3d::prepare_folder(flags.output, records.proteins, common.ranks);
   const ember3d::Source source = source_on(common.open_device());
   ember3d::Job job{flags.output, flags.outputs, common.ranks};
   FoldProgress progress(job, records.proteins, ember3d::cost_of, common);

@@ -2,8 +2,6 @@
 
 #include "engine/io/text.h"
 #include "seamoon/data/sharing.h"
-#include "seamoon/evaluate/output.h"
-#include "seamoon/proteins/names.h"
 #include "tools/download_progress.h"
 #include "tools/failures.h"
 
@@ -52,16 +50,6 @@ ProteinRecords FoldFlags::read_inputs(const Common& common) const {
   return records;
 }
 
-std::vector<std::string> prepare_folder(const Path& folder, const std::vector<Protein>& proteins,
-                                        const Ranks& ranks) {
-  std::vector<std::string> names = names_of(proteins);
-  const ProteinFiles files({.folder = folder, .names = names, .ranks = ranks});
-  const PendingFile shows_that_it_is_writable(folder / "results");
-  if (ranks.is_first()) files.finish();
-  for (std::size_t index = 0; index < names.size(); ++index) names[index] = files.stem(index);
-  return names;
-}
-
 FoldProgress::FoldProgress(ember3d::Job& job, const std::vector<Protein>& proteins,
                            std::int64_t (*cost)(std::size_t), const Common& common)
     : common_(common), folder_(job.folder) {
@@ -91,6 +79,7 @@ ExitStatus FoldProgress::finish(const ember3d::Summary& summary, const ProteinRe
   common_.say(fmt::format("{} of {} records in {:.1f} s: see {}", done,
                           records.proteins.size() + records.failures.size(), taken.count(),
                           folder_.string()));
+  if (!summary.remark.empty()) common_.say(summary.remark);
   report_failures(failures, common_.ranks);
   return failures.empty() && records.failures.empty() ? kSuccess : kFailure;
 }

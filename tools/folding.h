@@ -29,11 +29,6 @@ struct FoldFlags {
   [[nodiscard]] ProteinRecords read_inputs(const Common& common) const;
 };
 
-// The stems of the proteins' files. It makes the folder, sees that it can be written to, and lists
-// there the names that could not be their own stems.
-std::vector<std::string> prepare_folder(const Path& folder, const std::vector<Protein>& proteins,
-                                        const Ranks& ranks);
-
 // Shows a job's progress. `cost` is that of a protein's length.
 class FoldProgress {
  public:

@@ -14,7 +14,7 @@ struct Flags : FoldFlags {
 
 ExitStatus run(const Flags& flags, const Common& common) {
   const ProteinRecords records = flags.read_inputs(common);
-  const auto stems = prepare_folder(flags.output, records.proteins, common.ranks);
+  const auto stems = ember3d::prepare_folder(flags.output, records.proteins, common.ranks);
   common.ranks.on_first([&] {  // these are needed only at the end, which may be hours away
     require_canvas();
     if (flags.movie) ember3d::require_movie_encoder();

@@ -51,6 +51,7 @@ ExitStatus run(const Flags& flags, const Common& common) {
                            summary.done + summary.failures.size(),
                            (job.folder / "index.html").string()));
   }
+  if (!summary.remark.empty()) common.say(summary.remark);
   if (scored) fmt::print("total samples: {}, success: {}\n", summary.done, summary.successes);
   return report_failures(summary.failures);
 }

@@ -72,11 +72,12 @@ ExitStatus run(PrecomputeJob job, const std::vector<std::string>& unread, const 
   job.progress = [&](std::int64_t passed, std::int64_t computed) {
     if (progress) computed > 0 ? progress->advance(passed, computed) : progress->skip(passed);
   };
-  const auto [reused, failures] = precompute(job, encoder.get());
+  const auto [reused, failures, remark] = precompute(job, encoder.get());
   progress.reset();
   if (reused > 0) common.say(fmt::format("{} kept from an earlier run", reused));
   common.say(fmt::format("{} of {} samples are in {}", job.names.size() - failures.size(),
                          job.names.size() + unread.size(), flags.output));
+  if (!remark.empty()) common.say(remark);
   const ExitStatus status = report_failures(failures, common.ranks);
   return unread.empty() ? status : kFailure;
 }

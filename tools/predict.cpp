@@ -31,7 +31,9 @@ PredictJob prepare(const Flags& flags, const Common& common) {
   const Device device = common.open_device();
 
   const DownloadListener downloads = download_progress(common.quiet);
-  PredictJob job{.model = {},
+  PredictJob job{.folder = flags.output,
+                 .torque = flags.torque,
+                 .model = {},
                  .embeddings = flags.embeddings,
                  .device = device,
                  .precision = common.precision.value_or(DType::f32),
@@ -74,7 +76,7 @@ ExitStatus run(const Flags& flags, const Common& common) {
   ProteinRecords records = read_movable_proteins({flags.inputs.begin(), flags.inputs.end()});
   report_failures(records.failures, common.ranks);  // now, since the run may take hours
   require(!records.proteins.empty(), "the inputs hold no protein to predict");
-  const ResultFolder folder(flags.output, records.proteins, MotionSource::network, flags.torque);
+  require_usable_for_predict(flags.output);
   const std::size_t all_records = records.proteins.size() + records.failures.size();
   PredictJob job = prepare(flags, common);
   if (flags.fold) {
@@ -92,7 +94,7 @@ ExitStatus run(const Flags& flags, const Common& common) {
     job.progress = [&](std::int64_t passed, std::int64_t computed) {
       if (progress) computed > 0 ? progress->advance(passed, computed) : progress->skip(passed);
     };
-    summary = predict(job, records, folder);
+    summary = predict(job, records);
   }
   if (summary.substituted > 0) {
     common.say(fmt::format(
@@ -108,6 +110,7 @@ ExitStatus run(const Flags& flags, const Common& common) {
     common.say(fmt::format("motions for {} of {} records: open {}", summary.done, all_records,
                            (Path(flags.output) / "index.html").string()));
   }
+  if (!summary.remark.empty()) common.say(summary.remark);
   report_failures({summary.failures.begin() + std::ssize(records.failures), summary.failures.end()},
                   common.ranks);
   return summary.failures.empty() ? kSuccess : kFailure;

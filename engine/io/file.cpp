@@ -182,7 +182,8 @@ void remove_unfinished_files(const Path& folder) {
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
     const std::string name = entry.path().filename();
-    if (name.starts_with(".seamoon-") && name.ends_with(".tmp")) remove(entry.path(), ignored);
+    if (name.starts_with(".seamoon-") && name.find(".tmp") != name.npos)
+      remove(entry.path(), ignored);
   }
 }
 

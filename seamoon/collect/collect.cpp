@@ -12,6 +12,7 @@
 #include "seamoon/collect/ensemble.h"
 #include "seamoon/collect/superposition.h"
 #include "seamoon/data/collection.h"
+#include "seamoon/data/ledger.h"
 #include "seamoon/evaluate/scores.h"
 
 namespace seamoon {
@@ -24,29 +25,12 @@ constexpr const char* kMembersHeader = "name,file,chain,residues,cluster,left_ou
 constexpr const char* kBinaries = "bin_dance";
 constexpr const char* kAlignments = "aln_dance";
 
-// DANCE gives its results the same names.
-void require_no_other_work(const Path& folder) {
-  const auto is_ours = [&](const char* table, const char* header) {
-    return exists(folder / table) && map_file(folder / table).bytes().starts_with(header);
-  };
-  if (is_ours("stats.csv", kStatsHeader) ||
-      (is_ours("members.csv", kMembersHeader) && !exists(folder / "stats.csv")))
-    return;
-  for (const char* name : {"stats.csv", "members.csv", kBinaries, kAlignments}) {
-    const Path path = folder / name;
-    require(!exists(path) || is_empty(path),
-            "{} is not from an earlier run of collect, and could be lost; choose another folder",
-            path.string());
-  }
-}
-
-// A subfolder of the results may be a link to another disk, where renaming cannot reach.
-void move_files(const Path& from, const Path& to) {
-  make_directories(to);
-  for (const Path& file : files_in(from)) {
-    std::error_code failed;
-    rename(file, to / file.filename(), failed);
-    if (failed) write_file(to / file.filename(), map_file(file).bytes());
+// The collections' names are known only at the end, which may be hours away.
+void require_free(const Ledger& ledger, const Path& folder) {
+  for (const char* table : {"stats.csv", "members.csv"}) ledger.require_free(folder / table);
+  for (const char* part : {kBinaries, kAlignments}) {
+    if (!exists(folder / part)) continue;
+    for (const Path& file : files_in(folder / part)) ledger.require_free(file);
   }
 }
 
@@ -94,7 +78,7 @@ class Run {
       const Path& work)
       : job_(job), files_(files), chains_(chains), work_(work), fates_(chains.records().size()) {}
 
-  CollectSummary run() {
+  CollectSummary run(const Ledger& ledger) {
     std::vector<std::vector<int>> clusters = find_clusters();
     // The largest first, so that no thread is left with one at the end.
     std::ranges::sort(clusters, std::greater{}, std::ranges::size);
@@ -114,7 +98,7 @@ class Run {
       const std::scoped_lock lock(mutex_);
       if (job_.on_progress) job_.on_progress(cluster.size());
     });
-    return finish();
+    return finish(ledger);
   }
 
  private:
@@ -212,10 +196,9 @@ class Run {
                        reference.rmsd.largest(), reference.rmsd.mean(), reference.rmsd.deviation());
   }
 
-  [[nodiscard]] CollectSummary finish() const {
+  [[nodiscard]] CollectSummary finish(const Ledger& ledger) const {
     CollectSummary summary{.chains = fates_.size(), .proteins = stats_.size()};
-    PendingFile members(job_.folder / "members.csv"), stats(job_.folder / "stats.csv");
-    members.append(kMembersHeader);
+    std::string members = kMembersHeader, stats = kStatsHeader;
     for (std::size_t chain = 0; chain < fates_.size(); ++chain) {
       const ChainStore::Record& record = chains_.records()[chain];
       const auto& [first_member, reason] = fates_[chain];
@@ -225,7 +208,6 @@ class Run {
                                  reason));
       summary.members += reason.empty();
     }
-    stats.append(kStatsHeader);
     for (const auto& [first_member, rows] : stats_) {
       for (const std::string& row : rows) stats.append(row);
       summary.collections += rows.size();
@@ -233,13 +215,18 @@ class Run {
     for (const auto& [first_member, message] : failures_) summary.failures.push_back(message);
     const bool has_earlier = exists(job_.folder / "stats.csv") && exists(job_.folder / kAlignments);
     if (stats_.empty() && has_earlier) return summary;
-    members.commit();  // first, so that the folder is known as ours even if the rest is cut short
     if (!stats_.empty()) {
-      for (const char* part : {kBinaries, kAlignments})
-        move_files(work_ / part, job_.folder / part);
+      for (const char* part : {kBinaries, kAlignments}) {
+        make_directories(job_.folder / part);
+        for (const Path& file : files_in(work_ / part)) {
+          ledger.move_in(file, job_.folder / part / file.filename());
+        }
+      }
       summary.left_over = files_in(job_.folder / kAlignments).size() - summary.collections;
     }
-    stats.commit();
+    ledger.write(job_.folder / "members.csv", std::move(members));
+    ledger.write(job_.folder / "stats.csv", std::move(stats));
+    ledger.close();
     summary.wrote_tables = true;
     return summary;
   }
@@ -257,7 +244,8 @@ class Run {
 }  // namespace
 
 CollectSummary collect(const CollectJob& job) {
-  require_no_other_work(job.folder);
+  const Ledger ledger(job.folder, "collect");
+  require_free(ledger, job.folder);
   require_aligners();
   auto [files, failures] = list_structure_files(job.inputs);
   make_directories(job.folder);
@@ -269,7 +257,7 @@ CollectSummary collect(const CollectJob& job) {
   failures.insert(failures.end(), chains.failures().begin(), chains.failures().end());
   CollectSummary summary;
   // With nothing read, an earlier run's tables stay.
-  if (!chains.records().empty()) summary = Run(job, files, chains, work.path()).run();
+  if (!chains.records().empty()) summary = Run(job, files, chains, work.path()).run(ledger);
   summary.failures.insert(summary.failures.begin(), failures.begin(), failures.end());
   return summary;
 }

@@ -2,6 +2,7 @@
 
 #include <system_error>
 
+#include "seamoon/data/ledger.h"
 #include "seamoon/data/sample.h"
 
 namespace seamoon {
@@ -10,13 +11,15 @@ void convert_file(const Path& from, const Path& to) {
   std::error_code absent;
   require(!equivalent(from, to, absent), "{}: this is the input; choose another name", to.string());
   tensor_format(to);  // fails before any folder is made
+  const Ledger ledger(to.parent_path(), "convert");
+  ledger.require_free(to);
   const TensorFile file = read_tensor_file(from);
   make_directories(to.parent_path());
-  if (is_sample(file)) {
-    write_sample(to, about(from.string(), [&] { return to_sample(file); }));
-  } else {
-    write_tensor_file(to, file);
-  }
+  ledger.write_with(to, [&](const Path& path) {
+    if (!is_sample(file)) return write_tensor_file(path, file);
+    write_sample(path, about(from.string(), [&] { return to_sample(file); }));
+  });
+  ledger.close();
 }
 
 }  // namespace seamoon

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/io/file.h"
+#include "seamoon/data/ledger.h"
 
 namespace seamoon {
 
@@ -15,9 +15,9 @@ namespace seamoon {
 // and of each file. A damaged receipt counts as none.
 class Receipt {
  public:
-  // Reads the receipt at `path`, for files below `folder`. `source` is a text that differs whenever
-  // the task's results would.
-  Receipt(Path path, Path folder, std::string_view source);
+  // Reads the receipt at `path`, for files below `folder`, which go through `ledger`. `source` is a
+  // text that differs whenever the task's results would.
+  Receipt(Path path, Path folder, std::string_view source, Ledger ledger);
 
   // Whether the task was finished from the same source.
   [[nodiscard]] bool is_current() const { return stored_source_ == source_; }
@@ -28,12 +28,11 @@ class Receipt {
   // What that run left for later ones; else empty.
   [[nodiscard]] std::string kept() const { return is_current() ? kept_ : ""; }
 
-  // Notes that these files are about to be the task's. An Error if one is there and never was,
-  // or has been changed since.
-  void claim(const std::vector<std::string>& names);
+  // As the ledger's, for those of these files that it does not hold.
+  void require_free(const std::vector<std::string>& names) const;
   // Each takes a path below the folder, and makes the folders on the way. Files from another source
   // would pass for the new one's, and so are removed first, unless someone has changed them.
-  void write(const std::string& name, std::string_view content);
+  void write(const std::string& name, std::string content);
   void write_with(const std::string& name, const std::function<void(const Path&)>& writer);
   void commit(std::string kept = {});
 
@@ -42,12 +41,10 @@ class Receipt {
 
  private:
   void remove_files();
-  void release_unused_names();
-  void save() const;
-  [[nodiscard]] bool is_intact(const std::string& name) const;
   [[nodiscard]] Path prepare(const std::string& name);
 
   Path path_, folder_;
+  Ledger ledger_;
   std::string source_, stored_source_ = "none", kept_;
   std::map<std::string, std::string> fingerprints_;  // by file name
   bool has_old_files_ = false;

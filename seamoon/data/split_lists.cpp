@@ -1,26 +1,15 @@
 #include "seamoon/data/split_lists.h"
 
-#include <deque>
 #include <set>
 
 #include "engine/io/table.h"
 #include "engine/io/text.h"
-#include "kernels/error.h"
+#include "seamoon/data/ledger.h"
 
 namespace seamoon {
 namespace {
 
 std::string text_if_any(const Path& path) { return exists(path) ? read_text(path) : ""; }
-
-// Lists that people made or edited are known by not adding up to `all.txt`.
-void require_no_other_work(const Path& folder) {
-  std::string joined;
-  for (const char* name : {"train.txt", "val.txt", "test.txt"})
-    joined += text_if_any(folder / name);
-  require(joined == text_if_any(folder / "all.txt"),
-          "{} has lists that split did not write, and they would be lost; choose another folder",
-          folder.string());
-}
 
 // How many proteins of `groups` the list names.
 std::ptrdiff_t listed_in(const std::string& list, const std::vector<ReferenceGroup>& groups) {
@@ -36,10 +25,9 @@ std::ptrdiff_t listed_in(const std::string& list, const std::vector<ReferenceGro
 
 std::ptrdiff_t write_split(const Path& folder,
                            const std::array<std::vector<ReferenceGroup>, 3>& sets) {
-  require_no_other_work(folder);
   const std::string trained_on = text_if_any(folder / "train.txt");
   make_directories(folder);
-  std::deque<PendingFile> files;  // committed together: parts of two splits would overlap
+  std::vector<Ledger::File> files;  // written together: parts of two splits would overlap
   std::string all;
   for (std::size_t set = 0; set < sets.size(); ++set) {
     std::string every, firsts;
@@ -48,12 +36,14 @@ std::ptrdiff_t write_split(const Path& folder,
       for (const std::string& collection : group) every += quoted_cell(collection) + '\n';
     }
     const std::string name = kSetNames[set];
-    files.emplace_back(folder / (name + ".txt")).append(every);
-    files.emplace_back(folder / (name + "_1ref.txt")).append(firsts);
+    files.push_back({folder / (name + ".txt"), every});
+    files.push_back({folder / (name + "_1ref.txt"), firsts});
     all += every;
   }
-  files.emplace_back(folder / "all.txt").append(all);
-  for (PendingFile& file : files) file.commit();
+  files.push_back({folder / "all.txt", all});
+  const Ledger ledger(folder, "split");
+  ledger.write(files);
+  ledger.close();
   return listed_in(trained_on, sets[1]) + listed_in(trained_on, sets[2]);
 }
 

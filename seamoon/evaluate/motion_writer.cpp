@@ -13,19 +13,23 @@ namespace {
 
 class TextWriter : public ResultWriter {
  public:
-  explicit TextWriter(const ResultOptions& options) : files_(options), torque_(options.torque) {}
+  explicit TextWriter(const ResultOptions& options)
+      : files_(options, "infer"), torque_(options.torque) {}
 
   void add(std::size_t index, const Sample& sample, const Tensor& motions) override {
     check_prediction(sample, motions);
     std::vector<VectorField> fields = to_fields(motions);
     if (torque_) fields = oriented_motions(sample, fields);
+    std::vector<Ledger::File> files;
     for (std::size_t k = 0; k < fields.size(); ++k) {
       const std::string label = torque_ ? oriented_label(k) : std::to_string(k);
-      files_.write(index, fmt::format("mode_{}.txt", label), fields[k]);
+      files.push_back(files_.file_of(index, fmt::format("mode_{}.txt", label), fields[k]));
     }
+    ledger().write(files);
   }
 
   void finish() override { files_.finish(); }
+  [[nodiscard]] const Ledger& ledger() const override { return files_.ledger(); }
 
  private:
   ProteinFiles files_;
@@ -48,8 +52,11 @@ class SafetensorsWriter : public ResultWriter {
   explicit SafetensorsWriter(const ResultOptions& options)
       : options_(options),
         path_(options.folder / "motions.safetensors"),
+        ledger_(options.folder, "infer", options.source),
         waiting_values_(path_),
-        waiting_(options.names.size()) {}
+        waiting_(options.names.size()) {
+    ledger_.require_free(path_);
+  }
 
   void add(std::size_t index, const Sample& sample, const Tensor& motions) override {
     check_prediction(sample, motions);
@@ -62,9 +69,21 @@ class SafetensorsWriter : public ResultWriter {
   }
 
   void finish() override {
+    if (options_.ranks.is_first()) {
+      ledger_.write_with(path_, [&](const Path& path) { pool_into(path); });
+    } else {
+      pool_into({});
+    }
+  }
+
+  [[nodiscard]] const Ledger& ledger() const override { return ledger_; }
+
+ private:
+  // Collective. Only the first rank writes.
+  void pool_into(const Path& path) const {
     const std::vector<TensorEntry> entries = pooled_entries();
     std::optional<PendingFile> file;
-    if (options_.ranks.is_first()) file.emplace(path_).append(safetensors_header(entries));
+    if (options_.ranks.is_first()) file.emplace(path).append(safetensors_header(entries));
     constexpr std::size_t kProteinsAtOnce = 256;
     for (std::size_t first = 0; first < waiting_.size(); first += kProteinsAtOnce) {
       std::vector<std::string> values(std::min(kProteinsAtOnce, waiting_.size() - first));
@@ -78,7 +97,6 @@ class SafetensorsWriter : public ResultWriter {
     if (file) file->commit();
   }
 
- private:
   struct Waiting {
     Shape shape;
     std::size_t offset = 0;
@@ -104,6 +122,7 @@ class SafetensorsWriter : public ResultWriter {
 
   ResultOptions options_;
   Path path_;
+  Ledger ledger_;
   std::mutex mutex_;
   PendingFile waiting_values_;
   std::vector<Waiting> waiting_;

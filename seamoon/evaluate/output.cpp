@@ -5,34 +5,34 @@
 
 namespace seamoon {
 
-ProteinFiles::ProteinFiles(const ResultOptions& options) : folder_(options.folder) {
+ProteinFiles::ProteinFiles(const ResultOptions& options, const std::string& command)
+    : folder_(options.folder),
+      ledger_(folder_, command, options.source),
+      shared_(folder_, "seamoon") {
   make_directories(folder_);
   const Renamings earlier = read_renamings(folder_);
   stems_ = file_stems(options.names, earlier);
   if (!options.ranks.is_first()) return;
   renamed_ = renamings_table(options.names, stems_, earlier);
   had_renamed_ = !earlier.empty();
+  if (had_renamed_ || !renamed_.empty()) shared_.require_free(folder_ / "renamed.csv");
 }
 
 Path ProteinFiles::path_of(std::size_t index, std::string_view ending) const {
   return folder_ / fmt::format("{}_{}", stems_.at(index), ending);
 }
 
-void ProteinFiles::write(std::size_t index, std::string_view ending,
-                         std::string_view content) const {
-  write_file(path_of(index, ending), content);
-}
-
-void ProteinFiles::write(std::size_t index, std::string_view ending,
-                         const VectorField& motion) const {
-  write(index, ending, decimal_rows(flat(motion), 3));
+Ledger::File ProteinFiles::file_of(std::size_t index, std::string_view ending,
+                                   const VectorField& motion) const {
+  return {path_of(index, ending), decimal_rows(flat(motion), 3)};
 }
 
 void ProteinFiles::finish() const {
   if (!renamed_.empty()) {
-    write_file(folder_ / "renamed.csv", renamed_);
+    shared_.write(folder_ / "renamed.csv", renamed_);
+    shared_.close();
   } else if (had_renamed_) {
-    remove(folder_ / "renamed.csv");
+    shared_.remove(folder_ / "renamed.csv");
   }
 }
 

@@ -13,16 +13,16 @@ namespace seamoon {
 // A folder with files for each protein of a list. Any thread may write to it.
 class ProteinFiles {
  public:
-  // Makes the folder.
-  explicit ProteinFiles(const ResultOptions& options);
+  // Makes the folder. `command` is as Ledger's.
+  ProteinFiles(const ResultOptions& options, const std::string& command);
 
+  [[nodiscard]] const Ledger& ledger() const { return ledger_; }
   [[nodiscard]] const std::string& stem(std::size_t index) const { return stems_.at(index); }
-
   // `{stem of the protein}_{ending}`, in the folder.
   [[nodiscard]] Path path_of(std::size_t index, std::string_view ending) const;
-  // Each writes that file. A motion is L lines of three numbers.
-  void write(std::size_t index, std::string_view ending, std::string_view content) const;
-  void write(std::size_t index, std::string_view ending, const VectorField& motion) const;
+  // That file, with a motion: L lines of three numbers.
+  [[nodiscard]] Ledger::File file_of(std::size_t index, std::string_view ending,
+                                     const VectorField& motion) const;
 
   // The first rank writes `renamed.csv`, if any name could not be its own stem. The rows of
   // earlier runs stay, as their files do.
@@ -30,6 +30,8 @@ class ProteinFiles {
 
  private:
   Path folder_;
+  Ledger ledger_;
+  Ledger shared_;  // for `renamed.csv`, to which any command adds
   std::vector<std::string> stems_;
   std::string renamed_;
   bool had_renamed_ = false;

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/ranks.h"
+#include "seamoon/data/ledger.h"
 #include "seamoon/data/sample.h"
 
 namespace seamoon {
@@ -24,6 +24,8 @@ class ResultWriter {
   // Writes the files that cover all proteins, in the list's order. With several ranks it is
   // collective, and covers what each has added.
   virtual void finish() = 0;
+  // To be closed after that.
+  [[nodiscard]] virtual const Ledger& ledger() const = 0;
 };
 
 struct ResultOptions {
@@ -32,6 +34,7 @@ struct ResultOptions {
   bool torque = false;             // orient each motion on the reference structure
   Ranks ranks{};
   bool oriented = false;  // the motions are in the frame of the reference, and are scored unturned
+  std::string source{};   // as Ledger's
 };
 
 enum class MotionFormat : std::uint8_t { text, safetensors };
@@ -45,6 +48,7 @@ class ScoreWriter : public ResultWriter {
   [[nodiscard]] virtual int successes() const = 0;
 };
 
-std::unique_ptr<ScoreWriter> score_writer(const ResultOptions& options);
+std::unique_ptr<ScoreWriter> score_writer(const ResultOptions& options,
+                                          const std::string& command = "evaluate");
 
 }  // namespace seamoon

@@ -10,6 +10,10 @@
 namespace seamoon {
 namespace {
 
+constexpr const char *kPairs = "pairs.csv", *kSummary = "summary.csv";
+
+using Files = std::vector<Ledger::File>;
+
 // What the tables of all proteins say about one.
 struct Summary {
   int length = 0;
@@ -69,16 +73,19 @@ NsseTable best_of_orientations(const NsseTable& oriented) {
 // Each thread touches only its own protein's summary, so nothing is locked.
 class CsvScoreWriter : public ScoreWriter {
  public:
-  explicit CsvScoreWriter(const ResultOptions& options)
-      : options_(options), files_(options), summaries_(options.names.size()) {}
+  CsvScoreWriter(const ResultOptions& options, const std::string& command)
+      : options_(options), files_(options, command), summaries_(options.names.size()) {
+    for (const char* table : {kPairs, kSummary}) ledger().require_free(options.folder / table);
+  }
 
   void add(std::size_t index, const Sample& sample, const Tensor& motions) override {
     check_prediction(sample, motions);
     const std::vector<VectorField> predictions = to_fields(motions);
     const GroundTruth truth = ground_truth(sample, motions.extent(0));
 
+    Files files;
     const NsseTable table = options_.oriented ? oriented_table(predictions, truth)
-                                              : score_aligned(index, predictions, truth);
+                                              : score_aligned(index, predictions, truth, files);
     Summary summary{sample.length(), greedy_matches(table), 0, {}, truth_columns(truth)};
     summary.rmsip = options_.oriented ? oriented_rmsip(predictions, truth)
                                       : rmsip(predictions, truth, summary.matches);
@@ -86,12 +93,13 @@ class CsvScoreWriter : public ScoreWriter {
       summary.collectivities.push_back(collectivity(motion));
     if (options_.torque) {
       const NsseTable oriented =
-          score_oriented(index, oriented_motions(sample, predictions), truth);
+          score_oriented(index, oriented_motions(sample, predictions), truth, files);
       summary.matches = greedy_matches(best_of_orientations(oriented));
-      write_losses(index, oriented);
+      files.push_back(losses_file(index, oriented));
     } else {
-      write_losses(index, table);
+      files.push_back(losses_file(index, table));
     }
+    ledger().write(files);
     summaries_.at(index) = std::move(summary);
   }
 
@@ -116,13 +124,15 @@ class CsvScoreWriter : public ScoreWriter {
     total_elsewhere_ = summed(total(), options_.ranks) - total();
     successes_elsewhere_ = summed(successes(), options_.ranks) - successes();
     if (!options_.ranks.is_first()) return;
-    write_file(options_.folder / "pairs.csv",
-               fmt::format("prot,pred,gt,err\n{}", fmt::join(pairs, "")));
-    write_file(options_.folder / "summary.csv",
+    ledger().write(
+        Files{{options_.folder / kPairs, fmt::format("prot,pred,gt,err\n{}", fmt::join(pairs, ""))},
+              {options_.folder / kSummary,
                fmt::format("{}\n{}", header[0].empty() ? summary_header(0) : header[0],
-                           fmt::join(rows, "")));
+                           fmt::join(rows, ""))}});
     files_.finish();
   }
+
+  [[nodiscard]] const Ledger& ledger() const final { return files_.ledger(); }
 
   [[nodiscard]] int total() const override {
     return total_elsewhere_ +
@@ -140,40 +150,41 @@ class CsvScoreWriter : public ScoreWriter {
     return static_cast<int>(std::ranges::count_if(summaries_, counts));
   }
 
-  // Also writes the aligned motions, except in torque mode.
+  // Also adds the aligned motions to `files`, except in torque mode.
   [[nodiscard]] NsseTable score_aligned(std::size_t index,
                                         const std::vector<VectorField>& predictions,
-                                        const GroundTruth& truth) const {
+                                        const GroundTruth& truth, Files& files) const {
     NsseTable table(predictions.size());
     for (std::size_t k = 0; k < predictions.size(); ++k) {
       for (std::size_t l = 0; l < truth.motions.size(); ++l) {
         const Fit fit = aligned_fit(predictions[k], truth.motions[l], truth.weights);
         table[k].push_back(fit.nsse);
         if (options_.torque) continue;
-        files_.write(index, fmt::format("pred_{}_aligned_on_gt_{}.txt", k, l),
-                     transformed(fit.transform, predictions[k]));
+        files.push_back(files_.file_of(index, fmt::format("pred_{}_aligned_on_gt_{}.txt", k, l),
+                                       transformed(fit.transform, predictions[k])));
       }
     }
     return table;
   }
 
-  // Also writes the oriented motions.
+  // Also adds the oriented motions to `files`.
   [[nodiscard]] NsseTable score_oriented(std::size_t index,
                                          const std::vector<VectorField>& oriented,
-                                         const GroundTruth& truth) const {
+                                         const GroundTruth& truth, Files& files) const {
     for (std::size_t row = 0; row < oriented.size(); ++row) {
-      files_.write(index, fmt::format("pred_{}.txt", oriented_label(row)), oriented[row]);
+      files.push_back(
+          files_.file_of(index, fmt::format("pred_{}.txt", oriented_label(row)), oriented[row]));
     }
     return oriented_table(oriented, truth);
   }
 
-  void write_losses(std::size_t index, const NsseTable& table) const {
+  [[nodiscard]] Ledger::File losses_file(std::size_t index, const NsseTable& table) const {
     std::string csv = "mode_name" + numbered_columns("gt", table[0].size()) + '\n';
     for (std::size_t row = 0; row < table.size(); ++row) {
       const std::string label = options_.torque ? oriented_label(row) : std::to_string(row);
       csv += fmt::format("pred_{},{:.8f}\n", label, fmt::join(table[row], ","));
     }
-    files_.write(index, "losses.csv", csv);
+    return {files_.path_of(index, "losses.csv"), csv};
   }
 
   ResultOptions options_;
@@ -184,8 +195,9 @@ class CsvScoreWriter : public ScoreWriter {
 
 }  // namespace
 
-std::unique_ptr<ScoreWriter> score_writer(const ResultOptions& options) {
-  return std::make_unique<CsvScoreWriter>(options);
+std::unique_ptr<ScoreWriter> score_writer(const ResultOptions& options,
+                                          const std::string& command) {
+  return std::make_unique<CsvScoreWriter>(options, command);
 }
 
 }  // namespace seamoon

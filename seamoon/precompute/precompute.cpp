@@ -51,7 +51,8 @@ class Run {
       : job_(job),
         encoder_(encoder),
         model_(encoder != nullptr ? embedding_model_of(encoder->family()) : "none"),
-        files_({.folder = job.folder, .names = job.names, .ranks = job.ranks}),
+        files_({.folder = job.folder, .names = job.names, .ranks = job.ranks, .source = job.origin},
+               "precompute -e " + model_),
         failures_(job.names.size()) {}
 
   PrecomputeSummary run() {
@@ -72,7 +73,7 @@ class Run {
     files_.finish();
     pool(failures_, job_.ranks);
     std::erase(failures_, "");
-    return {summed(reused_, job_.ranks), std::move(failures_)};
+    return {summed(reused_, job_.ranks), std::move(failures_), files_.ledger().close(job_.ranks)};
   }
 
  private:
@@ -95,7 +96,8 @@ class Run {
     for_each([&](std::size_t index, Sample& sample) {
       if (sample.sequence.empty()) return;
       require(failure.empty(), "{}", failure);
-      write_sample(path_of(index), sample);
+      files_.ledger().write_with(path_of(index),
+                                 [&](const Path& path) { write_sample(path, sample); });
       residues += sample.length();
     });
     return residues;
@@ -104,12 +106,16 @@ class Run {
   Sample sample_to_write(std::size_t index) {
     Sample sample = job_.make(index);
     require_nothing_lost(sample, path_of(index));
-    if (job_.origin.empty()) return sample;
-    const std::string source = source_of(sample, job_.origin);
-    sample.extras.metadata[kSourceKey] = source;
-    if (earlier_sample(path_of(index)).extras.metadata[kSourceKey] != source) return sample;
-    ++reused_;
-    return {};
+    if (!job_.origin.empty()) {
+      const std::string source = source_of(sample, job_.origin);
+      sample.extras.metadata[kSourceKey] = source;
+      if (earlier_sample(path_of(index)).extras.metadata[kSourceKey] == source) {
+        ++reused_;
+        return {};
+      }
+    }
+    files_.ledger().require_free(path_of(index));
+    return sample;
   }
 
   void add_embeddings(std::vector<Sample>& samples) const {

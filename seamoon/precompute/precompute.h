@@ -37,6 +37,7 @@ struct PrecomputeJob {
 struct PrecomputeSummary {
   int reused = 0;
   std::vector<std::string> failures{};  // in the names' order
+  std::string remark{};                 // as Ledger::close()
 };
 
 // Writes `{name}_{emb_model}_data.safetensors`. Without an encoder the samples have no embedding,

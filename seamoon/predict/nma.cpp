@@ -47,25 +47,26 @@ Tensor to_tensor(const std::vector<VectorField>& motions) {
   return Tensor::from(values, {std::ssize(motions), std::ssize(motions[0]), 3});
 }
 
-// `evaluate` gives its tables the same names.
-Path own_folder(const Path& folder) {
+constexpr const char *kCommand = "nma", *kEigenvalues = "eigenvalues.csv";
+
+// Differs whenever the modes would, and between structures and each set of collections.
+std::string source_of(const NmaJob& job, const Path& collections = {}) {
+  const ElasticNetwork& network = job.network;
   std::error_code absent;
-  for (const char* name : {"pairs.csv", "summary.csv"}) {
-    require(!exists(folder / name, absent) || exists(folder / "eigenvalues.csv", absent),
-            "{} is not from an earlier run of nma, and would be lost; choose another folder",
-            (folder / name).string());
-  }
-  return folder;
+  return fmt::format("{} {} {} {} {} {}", job.modes, network.range, network.reach, network.backbone,
+                     static_cast<int>(network.ends), canonical(collections, absent).string());
 }
 
 class Run {
  public:
   // Only the proteins' names are needed yet.
-  Run(const NmaJob& job, const std::vector<Protein>& proteins)
+  Run(const NmaJob& job, const std::vector<Protein>& proteins, const std::string& source)
       : job_(job),
         proteins_(proteins),
-        folder_(own_folder(job.folder), proteins, MotionSource::normal_modes, false),
-        stiffnesses_(proteins.size()) {}
+        folder_(job.folder, proteins, kCommand, source, false),
+        stiffnesses_(proteins.size()) {
+    folder_.ledger().require_free(job.folder / kEigenvalues);
+  }
 
   // Computes and writes one protein's motions.
   std::vector<VectorField> solve(std::size_t index) {
@@ -115,10 +116,10 @@ class Run {
       }
     }
     if (!done.empty()) {  // else any earlier run's page stays, as its files do
-      write_file(job_.folder / "eigenvalues.csv", table);
+      folder_.ledger().write(job_.folder / kEigenvalues, table);
       folder_.finish(done, job_.modes, kElasticNetworkModel, failures);
     }
-    return {static_cast<int>(done.size()), 0, std::move(failures)};
+    return {static_cast<int>(done.size()), 0, std::move(failures), folder_.ledger().close()};
   }
 
  private:
@@ -131,7 +132,7 @@ class Run {
 }  // namespace
 
 NmaSummary nma_of_structures(const NmaJob& job, const ProteinRecords& records) {
-  Run run(job, records.proteins);
+  Run run(job, records.proteins, source_of(job));
   return run.for_each([&](std::size_t index) { run.solve(index); }, records.failures);
 }
 
@@ -141,8 +142,10 @@ NmaSummary nma_of_collections(const NmaJob& job, const std::vector<std::string>&
           kStoredMotions, job.modes);
   std::vector<Protein> references(names.size());
   for (std::size_t i = 0; i < names.size(); ++i) references[i].name = names[i];
-  Run run(job, references);
-  const auto scores = score_writer({.folder = job.folder, .names = names, .oriented = true});
+  const std::string source = source_of(job, binaries);
+  Run run(job, references, source);
+  const auto scores = score_writer(
+      {.folder = job.folder, .names = names, .oriented = true, .source = source}, kCommand);
   const auto solve_and_score = [&](std::size_t index) {
     const Sample truth =
         ground_truth(read_collection(names[index], binaries, alignments), job.modes);
@@ -152,6 +155,7 @@ NmaSummary nma_of_collections(const NmaJob& job, const std::vector<std::string>&
   };
   NmaSummary summary = run.for_each(solve_and_score, {});
   if (summary.done > 0) scores->finish();
+  summary.remark = scores->ledger().close();
   summary.successes = scores->successes();
   return summary;
 }

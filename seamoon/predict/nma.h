@@ -22,6 +22,7 @@ struct NmaSummary {
   int done = 0;
   int successes = 0;  // of collections
   std::vector<std::string> failures{};
+  std::string remark{};  // as Ledger::close()
 };
 
 // Writes the files that `predict` writes for structures, and `eigenvalues.csv`. A protein that

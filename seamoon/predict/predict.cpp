@@ -10,7 +10,9 @@
 #include "seamoon/language/embedding_file.h"
 #include "seamoon/language/encoder.h"
 #include "seamoon/model/check_encoder.h"
+#include "seamoon/model/network_stamp.h"
 #include "seamoon/model/predictor.h"
+#include "seamoon/predict/result_folder.h"
 #include "seamoon/proteins/names.h"
 
 namespace seamoon {
@@ -18,16 +20,18 @@ namespace {
 
 using language::Encoder;
 
+constexpr const char* kCommand = "predict";
+
 // A text that differs whenever the network or the encoder does.
 std::string origin_of(const PredictJob& job) {
-  return fmt::format("{} {} {}{}", fingerprint(map_file(job.model.path).bytes()),
-                     to_json({.model = job.model.config}), name_of(job.precision),
-                     job.encoder.empty() ? "" : encoder_stamp(job.encoder));
+  return network_stamp(job.model.path, job.model.config, job.precision) +
+         (job.encoder.empty() ? "" : encoder_stamp(job.encoder));
 }
 
 class Run {
  public:
-  Run(const PredictJob& job, const std::vector<Protein>& proteins, const ResultFolder& folder)
+  Run(const PredictJob& job, const std::vector<Protein>& proteins, const ResultFolder& folder,
+      std::string origin)
       : job_(job),
         proteins_(proteins),
         folder_(folder),
@@ -36,6 +40,7 @@ class Run {
                            return Predictor(job.model.config, job.model.state, job.device,
                                             job.precision);
                          })),
+        origin_(std::move(origin)),
         outcomes_(proteins.size()) {
     const ModelConfig& model = job.model.config;
     if (runs_encoder()) {
@@ -45,7 +50,6 @@ class Run {
           job.embeddings, proteins,
           EmbeddingNeeds{model.embedding_model, model.embedding_width, job.model.special_rows});
     }
-    origin_ = origin_of(job);
   }
 
   struct Outcome {
@@ -172,11 +176,16 @@ ProteinRecords read_movable_proteins(const std::vector<Path>& inputs) {
   return records;
 }
 
-PredictSummary predict(const PredictJob& job, const ProteinRecords& records,
-                       const ResultFolder& folder) {
+void require_usable_for_predict(const Path& folder) {
+  ResultFolder::require_usable(folder, kCommand);
+}
+
+PredictSummary predict(const PredictJob& job, const ProteinRecords& records) {
+  const std::string origin = origin_of(job);
+  const ResultFolder folder(job.folder, records.proteins, kCommand, origin, job.torque);
   PredictSummary summary{.failures = records.failures};
   std::vector<std::string> failures;
-  for (const Run::Outcome& outcome : Run(job, records.proteins, folder).run()) {
+  for (const Run::Outcome& outcome : Run(job, records.proteins, folder, origin).run()) {
     if (!failures.emplace_back(outcome.failure).empty()) continue;
     summary.reused += outcome.reused ? 1 : 0;
     summary.substituted += outcome.substituted ? 1 : 0;
@@ -195,6 +204,7 @@ PredictSummary predict(const PredictJob& job, const ProteinRecords& records,
     folder.finish(done, job.model.config.motions, job.model.path.filename().string() + job.note,
                   summary.failures);
   });
+  summary.remark = folder.ledger().close(job.ranks);
   return summary;
 }
 

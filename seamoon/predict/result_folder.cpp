@@ -4,7 +4,6 @@
 
 #include "engine/io/decimal.h"
 #include "engine/io/text.h"
-#include "seamoon/predict/reserve_folder.h"
 #include "seamoon/proteins/names.h"
 #include "seamoon/proteins/orientation.h"
 #include "seamoon/view/results_page.h"
@@ -12,6 +11,8 @@
 
 namespace seamoon {
 namespace {
+
+constexpr const char *kReceipts = ".receipts", *kPage = "index.html";
 
 VectorField read_motion(const Path& path, std::size_t length) {
   const MappedFile file = map_file(path);
@@ -32,13 +33,19 @@ VectorField read_motion(const Path& path, std::size_t length) {
 }  // namespace
 
 ResultFolder::ResultFolder(const Path& folder, const std::vector<Protein>& proteins,
-                           MotionSource source, bool torque_solutions)
+                           const std::string& command, const std::string& source,
+                           bool torque_solutions)
     : folder_(folder),
       proteins_(proteins),
       torque_solutions_(torque_solutions),
-      files_({folder, names_of(proteins)}) {
-  reserve_folder(folder_, source);
-  const PendingFile shows_that_it_is_writable(folder_ / "index.html");
+      files_({.folder = folder, .names = names_of(proteins), .source = source}, command) {
+  require_usable(folder, command);
+}
+
+void ResultFolder::require_usable(const Path& folder, const std::string& command) {
+  make_directories(folder);
+  const PendingFile shows_that_it_is_writable(folder / kPage);
+  Ledger(folder, command).require_free(folder / kPage);
 }
 
 std::string ResultFolder::motion_file(std::size_t index, const std::string& label) const {
@@ -54,7 +61,7 @@ Receipt ResultFolder::receipt_of(std::size_t index, const std::string& origin) c
       all += fmt::format("{} {} {}{}\n", fmt::join(position, " "), name, number, insertion_code);
     }
   }
-  return {folder_ / kReceipts / files_.stem(index), folder_, all};
+  return {folder_ / kReceipts / files_.stem(index), folder_, all, ledger()};
 }
 
 bool ResultFolder::holds(std::size_t index, const std::string& origin) const {
@@ -75,9 +82,11 @@ void ResultFolder::write_oriented(std::size_t index, const std::string& origin,
                                   const std::vector<VectorField>& motions,
                                   const std::vector<VectorField>& torque_free) const {
   const std::optional<Chain>& chain = proteins_[index].structure;
-  Receipt receipt = receipt_of(index, origin);
-  receipt.discard();  // an earlier result may have files that this one lacks
-  const auto add = std::bind_front(&Receipt::write, &receipt);
+  std::vector<std::string> names, contents;
+  const auto add = [&](const std::string& name, std::string_view content) {
+    names.push_back(name);
+    contents.emplace_back(content);
+  };
   for (std::size_t k = 0; k < motions.size(); ++k) {
     add(motion_file(index, std::to_string(k)), decimal_rows(flat(motions[k]), 3));
   }
@@ -85,6 +94,10 @@ void ResultFolder::write_oriented(std::size_t index, const std::string& origin,
     add(motion_file(index, oriented_label(n)), decimal_rows(flat(torque_free[n]), 3));
   }
   if (chain) write_viewer_files(files_.stem(index), *chain, motions, add);
+  for (const std::string& name : names) ledger().require_free(folder_ / name);
+  Receipt receipt = receipt_of(index, origin);
+  receipt.discard();  // an earlier result may have files that this one lacks
+  for (std::size_t n = 0; n < names.size(); ++n) receipt.write(names[n], std::move(contents[n]));
   receipt.commit();
 }
 
@@ -101,7 +114,7 @@ void ResultFolder::finish(const std::vector<std::size_t>& done, int motions,
   };
   ResultsPage page{model, motions, {}, motions_of, failures};
   for (const std::size_t index : done) page.proteins.push_back(&proteins_[index]);
-  write_results_page(folder_ / "index.html", page);
+  ledger().write_with(folder_ / kPage, [&](const Path& path) { write_results_page(path, page); });
   files_.finish();
 }
 

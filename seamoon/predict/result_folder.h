@@ -7,7 +7,6 @@
 #include "seamoon/data/receipt.h"
 #include "seamoon/evaluate/output.h"
 #include "seamoon/proteins/protein.h"
-#include "seamoon/view/results_page.h"
 
 namespace seamoon {
 
@@ -15,9 +14,14 @@ namespace seamoon {
 // at once.
 class ResultFolder {
  public:
-  // Makes and reserves the folder. `proteins` must outlive this.
-  ResultFolder(const Path& folder, const std::vector<Protein>& proteins, MotionSource source,
-               bool torque_solutions);
+  // Makes the folder. `proteins` must outlive this. `command` and `source` are as Ledger's.
+  ResultFolder(const Path& folder, const std::vector<Protein>& proteins, const std::string& command,
+               const std::string& source, bool torque_solutions);
+
+  // An Error if the folder is of no use to the command. It is for before the model is downloaded.
+  static void require_usable(const Path& folder, const std::string& command);
+
+  [[nodiscard]] const Ledger& ledger() const { return files_.ledger(); }
 
   // Whether the protein's files are all there, unchanged, and were made from the same protein and
   // `origin`: a text that differs whenever the model or the embedding does.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/error.h"
+#include "seamoon/data/ledger.h"
 #include "seamoon/report/section.h"
 
 namespace seamoon::report {
@@ -11,14 +11,6 @@ namespace {
 constexpr const char* kStyle =
 #include "seamoon/report/report.css.inc"
     ;
-
-// By this a later report knows the folder.
-constexpr std::string_view kOpening = R"(<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="generator" content="seamoon report">
-)";
 
 constexpr std::array kAnalyses{success_section,  cumulative_section, bootstrap_section,
                                wilcoxon_section, agreement_section,  collectivity_section,
@@ -90,7 +82,12 @@ Html page_of(const Study& study, const std::vector<Section>& sections) {
     cards += card("left-out", "Left out, and how to get it", {}, html("<ul>{}</ul>", gaps));
   }
   for (const Path& file : study.files) files += html("<li>{}</li>", file.string());
-  return html(R"({}<meta name="viewport" content="width=device-width, initial-scale=1">
+  return html(R"(<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="generator" content="seamoon report">
+<meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>Report · seamoon</title>
 <style>
@@ -108,26 +105,9 @@ Html page_of(const Study& study, const std::vector<Section>& sections) {
 </body>
 </html>
 )",
-              Html{std::string(kOpening)}, Html{std::string(page_theme())}, Html{kStyle},
+              Html{std::string(page_theme())}, Html{kStyle},
               series_style(study.methods.size() + study.runs.size()), contents_of(study), menu,
               cards, SEAMOON_VERSION, study.seed, counted(study.files.size(), "file"), files);
-}
-
-void require_no_other_work(const Study& study, const Path& folder,
-                           const std::vector<Section>& sections) {
-  const Path page = folder / "index.html";
-  const bool is_report = is_regular_file(page) && map_file(page).bytes().starts_with(kOpening);
-  const auto check = [&](const Path& path) {
-    if (!exists(path)) return;
-    const auto is_same = [&](const Path& input) { return equivalent(input, path); };
-    require(is_report && std::ranges::none_of(study.files, is_same),
-            "{} is not from an earlier report, and would be lost; choose another folder",
-            path.string());
-  };
-  check(page);
-  for (const Section& section : sections) {
-    for (const Csv& table : section.tables) check(folder / table.name);
-  }
 }
 
 }  // namespace
@@ -135,19 +115,22 @@ void require_no_other_work(const Study& study, const Path& folder,
 void write_report(const Study& study, const Path& folder) {
   std::vector<Section> sections(kAnalyses.size());
   for (std::size_t i = 0; i < sections.size(); ++i) sections[i] = kAnalyses[i](study);
-  require_no_other_work(study, folder, sections);
-  make_directories(folder);
-  // First, so that the folder is known as a report even if the rest is cut short.
-  write_file(folder / "index.html", page_of(study, sections).markup);
-  for (const Section& section : sections) {
-    for (const Csv& table : section.tables) {
+  const Ledger ledger(folder, "report");
+  std::vector<Ledger::File> files{{folder / "index.html", page_of(study, sections).markup}};
+  std::vector<Path> without_rows;  // one that is there would pass for this report's
+  for (Section& section : sections) {
+    for (Csv& table : section.tables) {
       if (table.has_rows) {
-        write_file(folder / table.name, table.text);
+        files.push_back({folder / table.name, std::move(table.text)});
       } else {
-        remove(folder / table.name);  // an earlier report's would pass for this one's
+        ledger.require_free(without_rows.emplace_back(folder / table.name));
       }
     }
   }
+  make_directories(folder);
+  ledger.write(files);
+  for (const Path& path : without_rows) ledger.remove(path);
+  ledger.close();
 }
 
 }  // namespace seamoon::report

@@ -109,16 +109,6 @@ std::string details(const Protein& protein, const std::vector<VectorField>& moti
 
 }  // namespace
 
-std::optional<MotionSource> source_of_page(const Path& path) {
-  constexpr std::string_view kBeforeModel = R"(id="run">{"model":)";
-  const MappedFile file = map_file(path);
-  const std::size_t found = file.bytes().rfind(kBeforeModel);
-  if (found == std::string_view::npos) return std::nullopt;
-  const std::string_view model = file.bytes().substr(found + kBeforeModel.size());
-  return model.starts_with(json_string(kElasticNetworkModel)) ? MotionSource::normal_modes
-                                                              : MotionSource::network;
-}
-
 void write_results_page(const Path& path, const ResultsPage& page) {
   PendingFile file(path);
   const std::string_view markup = kMarkup;

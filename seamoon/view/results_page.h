@@ -1,9 +1,7 @@
 // `index.html`: one page, with no outside resource, on which to look through the motions.
 #pragma once
 
-#include <cstdint>
 #include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,11 +21,6 @@ struct ResultsPage {
   std::function<std::vector<VectorField>(std::size_t index)> motions_of;
   std::vector<std::string> failures{};
 };
-
-enum class MotionSource : std::uint8_t { network, normal_modes };
-
-// Of the motions on the page at `path`. Nothing if the file is no such page.
-std::optional<MotionSource> source_of_page(const Path& path);
 
 // A page that would pass 64 MB draws every second residue, or third, and says so.
 void write_results_page(const Path& path, const ResultsPage& page);

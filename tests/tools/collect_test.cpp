@@ -135,7 +135,7 @@ TEST_F(Collect, NamesEveryChainAndListsWhatItCannotRead) {
   EXPECT_THAT(fates(), ::testing::ElementsAre("1ABCA: ", "FRAME-1A: ", "FRAME-2-2A: ", "FRAME-2A: ",
                                               "TINYA: too short", "XCOPYA: repeats 1ABCA"));
   EXPECT_EQ(read_records(folder / "out/stats.csv").size(), 4);
-  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder / "out"), {}), 4);
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder / "out"), {}), 5);
 }
 
 TEST_F(Collect, MissingResiduesKeepTheirPlaceInTheAlignment) {
@@ -216,8 +216,7 @@ TEST_F(Collect, RefusesToReplaceAnotherProgramsResults) {
     remove_all(folder / "out");
     make_directories(folder / "out/bin_dance");
     write_file(folder / "out" / file, "theirs");
-    EXPECT_THAT(run({"collect", "in", "-o", "out"}).err, HasSubstr("is not from an earlier run"))
-        << file;
+    EXPECT_THAT(run({"collect", "in", "-o", "out"}).err, HasSubstr("is there already")) << file;
   }
 }
 

@@ -56,11 +56,11 @@ TEST_F(Nma, ReplacesItsOwnResultsAndNoOthers) {
   write_bundle("x.pdb", 30);
   for (int time = 0; time < 2; ++time) ASSERT_EQ(run({"nma", "x.pdb", "-o", "out"}).status, 0);
   write_file(folder / "out/index.html", "<p>Our laboratory");
-  EXPECT_THAT(run({"nma", "x.pdb", "-o", "out"}).err, HasSubstr("not a page of motions"));
+  EXPECT_THAT(run({"nma", "x.pdb", "-o", "out"}).err, HasSubstr("index.html is there already"));
   write_file(folder / "pairs.csv", "a network's");
   write_file(folder / "list.txt", "A_A\n");
   EXPECT_THAT(run({"nma", "-p", "list.txt", "-b", ".", "-a", ".", "-o", "."}).err,
-              HasSubstr("pairs.csv is not from"));
+              HasSubstr("pairs.csv is there already"));
 }
 
 TEST_F(Nma, NeedsStructuresOrCollections) {

@@ -156,7 +156,7 @@ TEST_F(Predict, ReusesNothingMadeFromSomethingElse) {
   if (protein.structure) protein.structure->residues[3].position[0] += 0.01;
   write_structure(protein);
   EXPECT_THAT(again(), HasSubstr("2 kept"));
-  write_file(folder / "out/x_A.nmd", "damaged");
+  remove(folder / "out/x_A.nmd");
   EXPECT_THAT(again(), HasSubstr("2 kept"));
   write_network(2);
   EXPECT_THAT(again(), all_anew);
@@ -202,7 +202,7 @@ TEST_F(Predict, FailsOnCheapThingsBeforeLookingForAModel) {
 TEST_F(Predict, LeavesAnotherIndexPageAlone) {
   make_directories(folder / "out");
   write_file(folder / "out/index.html", "<p>Our laboratory");
-  EXPECT_THAT(predict({"in.fasta"}).err, HasSubstr("index.html: this is not a page of motions"));
+  EXPECT_THAT(predict({"in.fasta"}).err, HasSubstr("index.html is there already"));
   EXPECT_EQ(read_text(folder / "out/index.html"), "<p>Our laboratory");
 }
 
@@ -220,8 +220,8 @@ TEST_F(Predict, SharesNoFolderWithNmaEvenAfterAStop) {
     EXPECT_EQ(read_text(folder / "out/x_A_mode_0.txt"), motion);
     EXPECT_EQ(first().status, 0);
   };
-  expect_kept(nma, network, "has the results of nma");
-  expect_kept(network, nma, "has the results of predict");
+  expect_kept(nma, network, "not as `predict` left it");
+  expect_kept(network, nma, "not as `nma` left it");
 }
 
 TEST_F(Predict, TakesAnEncoderByNameAndDownloadsNoneByMistake) {

@@ -212,7 +212,7 @@ TEST(Report, ReplacesNothingButAnEarlierReport) {
     write_file(folder / "out" / name, "mine");
     const Outcome outcome = report(folder, {"a.csv"});
     EXPECT_EQ(outcome.status, 1);
-    EXPECT_THAT(outcome.err, HasSubstr(std::string(name) + " is not from an earlier report"));
+    EXPECT_THAT(outcome.err, HasSubstr(std::string(name) + " is there already"));
     EXPECT_EQ(files_in(folder / "out").size(), 1U);
     EXPECT_EQ(read_text(folder / "out" / name), "mine");
   }

@@ -109,7 +109,7 @@ TEST_F(Split, WarnsOfTrainedProteinsInANewSplitAndKeepsEditedLists) {
   EXPECT_THAT(run(table).err, ::testing::Not(HasSubstr("earlier")));
   EXPECT_THAT(run(table, "1").err, HasSubstr("were in the earlier train.txt"));
   write_file(folder / "out/test.txt", "mine\n");
-  EXPECT_THAT(run(table).err, HasSubstr("lists that split did not write"));
+  EXPECT_THAT(run(table).err, HasSubstr("test.txt is there already"));
   EXPECT_THAT(list("test"), UnorderedElementsAre("mine"));
 }
 

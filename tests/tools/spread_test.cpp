@@ -126,7 +126,7 @@ TEST_F(Spread, PredictWritesWhatOneRankDoesAndContinuesOnAnotherNumber) {
                                          "--encoder", "encoder"};
   const Result whole = expect_the_same_on_any_ranks(command, "p_9_mode_0.txt");
   EXPECT_THAT(whole.failures, ElementsAre(HasSubstr("stop"), HasSubstr("p|9")));
-  EXPECT_EQ(whole.files.size(), 19 * 4 + 2);
+  EXPECT_EQ(whole.files.size(), 19 * 4 + 2 + 2);
 
   for (const char* file : {"p_0_mode_1.txt", ".receipts/p_19", "index.html"})
     remove(folder / "out" / file);
@@ -139,7 +139,7 @@ TEST_F(Spread, PrecomputeWritesWhatOneRankDoesAndContinuesOnAnotherNumber) {
                                          "./encoder"};
   const Result whole = expect_the_same_on_any_ranks(command, "p_9_ProstT5_data.safetensors");
   EXPECT_THAT(whole.failures, ElementsAre(HasSubstr("stop"), HasSubstr("p|9")));
-  EXPECT_EQ(whole.files.size(), 19 + 1);
+  EXPECT_EQ(whole.files.size(), 19 + 1 + 2);
 
   remove(folder / "out/p_3_ProstT5_data.safetensors");
   EXPECT_TRUE(run(2, command) == whole);

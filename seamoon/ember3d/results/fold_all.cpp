@@ -24,6 +24,7 @@ Summary fold_all(const Job& job, const Source& source, const std::vector<Protein
       summary.failures[index] = subject_of(proteins[index]) + ": " + error.what();
     }
   };
+  const Ledger ledger(job.folder, "fold", source.origin);
   std::future<void> writing;  // of one protein's files, while the next is folded
   const std::vector<std::size_t> share = share_out(costs, job.ranks.count())[job.ranks.rank()];
   for (const std::size_t index : share) {
@@ -33,12 +34,13 @@ Summary fold_all(const Job& job, const Source& source, const std::vector<Protein
     noting_failure(index, [&] {
       const FoldFiles files(job.outputs, protein.sequence, protein.name, stems[index], "output_2d");
       Receipt receipt(job.folder / kReceipts / stems[index], job.folder,
-                      fmt::format("{}\n{}\n{}", source.origin, protein.name, protein.sequence));
+                      fmt::format("{}\n{}\n{}", source.origin, protein.name, protein.sequence),
+                      ledger);
       if (files.are_held_by(receipt)) {
         ++summary.reused;
         return;
       }
-      receipt.claim(files.names());
+      receipt.require_free(files.names());
       const Folded folded = source.fold(protein.sequence, job.outputs.request());
       computed = static_cast<int>(protein.sequence.size());
       if (writing.valid()) writing.get();
@@ -54,6 +56,7 @@ Summary fold_all(const Job& job, const Source& source, const std::vector<Protein
   if (writing.valid()) writing.get();
   pool(summary.failures, job.ranks);
   summary.reused = summed(summary.reused, job.ranks);
+  summary.remark = ledger.close(job.ranks);
   return summary;
 }
 

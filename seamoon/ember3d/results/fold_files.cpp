@@ -4,6 +4,7 @@
 #include "engine/io/text.h"
 #include "seamoon/ember3d/results/colours.h"
 #include "seamoon/ember3d/results/formats.h"
+#include "seamoon/evaluate/output.h"
 
 namespace seamoon::ember3d {
 
@@ -56,6 +57,16 @@ void FoldFiles::complete(Receipt& receipt, const Folded& folded) const {
     if (receipt.holds(file.name)) continue;
     receipt.write_with(file.name, [&](const Path& path) { file.write(path, sequence_, folded); });
   }
+}
+
+std::vector<std::string> prepare_folder(const Path& folder, const std::vector<Protein>& proteins,
+                                        const Ranks& ranks) {
+  std::vector<std::string> names = names_of(proteins);
+  const ProteinFiles files({.folder = folder, .names = names, .ranks = ranks}, "fold");
+  const PendingFile shows_that_it_is_writable(folder / "results");
+  files.finish();
+  for (std::size_t index = 0; index < names.size(); ++index) names[index] = files.stem(index);
+  return names;
 }
 
 void keep_foldable(ProteinRecords& records) {

@@ -58,11 +58,17 @@ struct Job {
   std::function<void(std::size_t index)> started = [](std::size_t) {};
 };
 
-// The same on every rank.
+// The failures and the count are the same on every rank.
 struct Summary {
   std::vector<std::string> failures{};  // for each protein; empty if it is done
   int reused = 0;                       // predictions that an earlier run had made
+  std::string remark{};                 // as Ledger::close()
 };
+
+// The stems of the proteins' files. It makes the folder, sees that it can be written to, and lists
+// there the names that could not be their own stems.
+std::vector<std::string> prepare_folder(const Path& folder, const std::vector<Protein>& proteins,
+                                        const Ranks& ranks);
 
 // Moves the proteins that no Source could fold to the failures.
 void keep_foldable(ProteinRecords& records);

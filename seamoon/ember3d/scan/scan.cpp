@@ -20,10 +20,11 @@ constexpr const char *kWildType = "wild-type", *kMatrix = "matrix", *kMovie = "m
 // files and its frame are made from.
 class Scan {
  public:
-  Scan(const Job& job, const Source& source, const Protein& protein, const std::string& stem,
-       bool makes_movie)
+  Scan(const Job& job, const Source& source, const Ledger& ledger, const Protein& protein,
+       const std::string& stem, bool makes_movie)
       : job_(job),
         source_(source),
+        ledger_(ledger),
         protein_(protein),
         stem_(stem),
         folder_(job.folder / stem),
@@ -39,8 +40,8 @@ class Scan {
     std::string packed;
     ranks.on_first([&] {
       // A file in their way should be known now, not hours later.
-      receipt(kMatrix).claim(matrix_names());
-      if (movie) receipt(kMovie).claim(movie_names());
+      receipt(kMatrix).require_free(matrix_names());
+      if (movie) receipt(kMovie).require_free(movie_names());
       packed = fold_wild_type();
     });
     wild_type_ = unpack(ranks.broadcast(packed), length_).folded;
@@ -66,13 +67,14 @@ class Scan {
 
  private:
   [[nodiscard]] Receipt receipt(const std::string& name, std::string_view more_source = {}) const {
-    return {folder_ / kReceipts / name, folder_, origin_ + std::string(more_source)};
+    return {folder_ / kReceipts / name, folder_, origin_ + std::string(more_source), ledger_};
   }
 
   std::string fold_wild_type() {
     Receipt wild = receipt(kWildType);
     const FoldFiles files = files_of(protein_.sequence, "");
-    wild.claim(files.names());
+    wild.require_free(files.names());
+    make_directories(folder_ / kReceipts);
     for (const char* part :
          {".", kReceipts, "pdb", "images", "distance_arrays", "distance_images"}) {
       remove_unfinished_files(folder_ / part);
@@ -135,7 +137,7 @@ class Scan {
     finish_writing();
     writing_ = std::async(std::launch::async, [=, kept = needed_]() mutable {
       if (is_new) own.discard();  // its files may be of a prediction that differs by rounding
-      own.claim(files.names());
+      own.require_free(files.names());
       files.complete(own, variant.folded);
       own.commit(is_new ? pack(variant, kept) : own.kept());
     });
@@ -164,7 +166,7 @@ class Scan {
   void write_matrix(const MutationMatrix& matrix) const {
     const std::vector<std::string> names = matrix_names();
     Receipt own = receipt(kMatrix);
-    own.claim(names);
+    own.require_free(names);
     own.write(names[0], matrix.log());
     own.write(names[1], matrix.csv());
     own.write(names[2], to_png(matrix.picture()));
@@ -187,7 +189,7 @@ class Scan {
     Receipt own =
         receipt(kMovie, fmt::format("{} {} {}", movie.size.width, movie.size.height, matrix.log()));
     if (std::ranges::all_of(names, std::bind_front(&Receipt::holds, &own))) return;
-    own.claim(names);
+    own.require_free(names);
 
     // More would only wait for ffmpeg.
     const int threads = std::min(movie.threads, 8);
@@ -205,7 +207,7 @@ class Scan {
         });
         for (int n = 0; n < count; ++n) {
           file.add(*frames[n]);
-          own.write(names[first + n], plots[n]);
+          own.write(names[first + n], std::move(plots[n]));
         }
       }
       file.commit();
@@ -224,6 +226,7 @@ class Scan {
 
   const Job& job_;
   const Source& source_;
+  const Ledger& ledger_;
   const Protein& protein_;
   const std::string& stem_;
   Path folder_;
@@ -243,9 +246,10 @@ Summary scan_all(const Job& job, const std::optional<MovieJob>& movie, const Sou
   require(!job.outputs.distributions && !job.outputs.tensors, "a scan keeps no logits");
   Summary summary{.failures = std::vector<std::string>(proteins.size())};
   agreed_lengths(stems, [](std::size_t) { return 0; }, job.ranks);  // each rank read its own inputs
+  const Ledger ledger(job.folder, "mutate", source.origin);
   for (std::size_t index = 0; index < proteins.size(); ++index) {
     job.started(index);
-    Scan scan(job, source, proteins[index], stems[index], movie.has_value());
+    Scan scan(job, source, ledger, proteins[index], stems[index], movie.has_value());
     try {
       scan.run(movie);
     } catch (const Error& error) {
@@ -254,6 +258,7 @@ Summary scan_all(const Job& job, const std::optional<MovieJob>& movie, const Sou
     summary.reused += scan.reused();
   }
   summary.reused = summed(summary.reused, job.ranks);
+  summary.remark = ledger.close(job.ranks);
   return summary;
 }
 

@@ -17,7 +17,7 @@ class Receipts : public ::testing::Test {
   }
 
   [[nodiscard]] Receipt receipt(std::string_view source) const {
-    return {folder / "receipts/task", folder / "out", source};
+    return {folder / "receipts/task", folder / "out", source, Ledger(folder / "out", "test")};
   }
 
   const Scratch folder;
@@ -49,19 +49,19 @@ TEST_F(Receipts, AnotherSourceRemovesTheOldFilesButNotEditedOnes) {
 TEST_F(Receipts, WhatAStoppedRunWroteIsNotInTheNextOnesWay) {
   for (const char* source : {"other", "other", "third"}) {
     Receipt stopped = receipt(source);
-    stopped.claim({"two", "new"});
+    stopped.require_free({"two", "new"});
     stopped.write("two", source);
     stopped.write("new", source);
   }
   receipt("fourth").discard();
-  EXPECT_EQ(error_of([&] { receipt("fourth").claim({"two", "new"}); }), "");
+  EXPECT_EQ(error_of([&] { receipt("fourth").require_free({"two", "new"}); }), "");
 }
 
 TEST_F(Receipts, ANameWhoseFileWasRemovedIsTheUsersAgain) {
   receipt("other").commit();
   EXPECT_TRUE(receipt("other").holds_all());
   write_file(folder / "out/two", "theirs");
-  EXPECT_THAT(error_of([&] { receipt("other").claim({"two"}); }),
+  EXPECT_THAT(error_of([&] { receipt("other").require_free({"two"}); }),
               ::testing::HasSubstr("two is there already"));
 }
 

@@ -24,6 +24,7 @@ std::set<std::string> files_in(const Path& folder) {
   std::set<std::string> names;
   for (const auto& entry : std::filesystem::directory_iterator(folder))
     names.insert(entry.path().filename());
+  names.erase(".seamoon");
   return names;
 }
 

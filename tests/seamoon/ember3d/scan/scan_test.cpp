@@ -118,7 +118,9 @@ class Scanning : public ::testing::Test {
     std::map<Path, std::string> files;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(top)) {
       const Path name = entry.path().lexically_relative(top);
-      if (entry.is_directory() || name.string().find(".receipts") != std::string::npos) continue;
+      const bool is_record =
+          *name.begin() == ".seamoon" || name.parent_path().filename() == ".receipts";
+      if (entry.is_directory() || is_record) continue;
       files[name] = map_file(entry).bytes();
     }
     return files;
