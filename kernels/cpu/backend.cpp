@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "kernels/conv1d.h"
+#include "kernels/cpu/doubles.h"
 #include "kernels/cpu/host_memory.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/cpu/vector_kernels.h"
@@ -122,6 +123,15 @@ std::unique_ptr<Backend> open(const Options& options) {
 
 double multiply_adds(const Options& options, DType dtype, std::int64_t rounds) {
   return kernels_for(instruction_set_of(options)).multiply_adds(dtype, rounds, context_of(options));
+}
+
+const DoubleKernels& double_kernels(const Options& options) {
+  [[maybe_unused]] const InstructionSet set = instruction_set_of(options);
+#ifdef __x86_64__
+  if (set >= InstructionSet::avx512) return avx512::kDoubleKernels;
+  if (set == InstructionSet::avx2) return avx2::kDoubleKernels;
+#endif
+  return baseline::kDoubleKernels;
 }
 
 void convert(void* to, DType to_type, const void* from, DType from_type, std::int64_t count) {

@@ -72,9 +72,13 @@ std::vector<Contact> find_contacts(const VectorField& positions, double reach) {
       const int x = around % 3 - 1, y = around / 3 % 3 - 1, z = around / 9 - 1;
       const auto found = cells.find({cell[0] + x, cell[1] + y, cell[2] + z});
       if (found == cells.end()) continue;
+      std::size_t count = contacts.size();
+      contacts.resize(count + found->second.size());
       for (const int i : found->second) {
-        if (distance(positions[i], positions[j]) < reach) contacts.push_back({i, j});
+        contacts[count] = {i, j};  // no branch, which would be mispredicted
+        count += distance(positions[i], positions[j]) < reach ? 1 : 0;
       }
+      contacts.resize(count);
     }
     require(std::ssize(contacts) - before <= most_neighbours,
             "the atoms around residue {} lie on top of one another", j + 1);

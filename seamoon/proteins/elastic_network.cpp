@@ -1,13 +1,10 @@
 #include "seamoon/proteins/elastic_network.h"
 
-#define EIGEN_DONT_PARALLELIZE  // threads work on proteins
-#include <Spectra/SymEigsSolver.h>
-
-#include <Eigen/Eigenvalues>
 #include <algorithm>
 
 #include "seamoon/proteins/elastic/compliance.h"
-#include "seamoon/proteins/softest_eigenvectors.h"
+#include "seamoon/proteins/elastic/lanczos.h"
+#include "seamoon/proteins/elastic/lobpcg.h"
 
 namespace seamoon {
 namespace {
@@ -23,18 +20,21 @@ VectorField to_field(const VectorXd& values) {
   return field;
 }
 
-// The first `count` eigenvectors, softest first; none if too many are alike to tell apart.
-MatrixXd softest_vectors(const Sparse& hessian, Compliance& compliance, Index count) {
-  const Index lanczos_vectors = 2 * count + 10;
-  if (2 * lanczos_vectors > hessian.rows()) {
-    const Eigen::SelfAdjointEigenSolver<MatrixXd> dense(hessian.toDense());
-    return dense.eigenvectors().leftCols(count);
+// The first `count` of some eigenvectors that stretch a spring.
+std::vector<NormalMode> modes_among(const Panel& motions, const std::vector<Spring>& springs,
+                                    int count) {
+  const VectorXd stiffnesses =
+      restoring_forces(springs, motions).cwiseProduct(motions).rowwise().sum();
+  std::vector<NormalMode> modes;
+  for (Index n = 0; n < motions.rows() && std::ssize(modes) < count; ++n) {
+    if (stiffnesses[n] > kZeroStiffness)
+      modes.push_back({stiffnesses[n], to_field(motions.row(n))});
   }
-  Spectra::SymEigsSolver<Compliance> solver(compliance, count, lanczos_vectors);
-  solver.init();
-  constexpr int kMostRestarts = 20;
-  solver.compute(Spectra::SortRule::LargestAlge, kMostRestarts, 1e-8);
-  return solver.info() == Spectra::CompInfo::Successful ? solver.eigenvectors() : MatrixXd();
+  return modes;
+}
+
+Panel rigid_motions_of_all(const VectorField& positions) {
+  return rigid_motions(positions, 0, static_cast<int>(positions.size())).transpose();
 }
 
 std::vector<NormalMode> modes_by_iteration(const VectorField& positions,
@@ -42,18 +42,43 @@ std::vector<NormalMode> modes_by_iteration(const VectorField& positions,
   constexpr int kMostSegments = 600, kShortestSegment = 6;
   const int length = static_cast<int>(positions.size());
   const int longest = std::max(kShortestSegment, length / kMostSegments + 1);
-  const Segments segments(positions, longest / 2, longest);
+  const Segments segments(positions, springs, longest / 2, longest);
   const TwoLevelCompliance compliance(springs, segments);
-  const MatrixXd vectors = softest_eigenvectors(
-      {[&](const MatrixXd& motions) { return restoring_forces(springs, motions); },
-       [&](const MatrixXd& forces) { return compliance.solve(forces); },
-       rigid_motions(positions, 0, length), kZeroStiffness},
-      count);
-  std::vector<NormalMode> modes;
-  for (const auto& vector : vectors.colwise()) {
-    modes.push_back({vector.dot(restoring_forces(springs, vector).col(0)), to_field(vector)});
+  const Panel motions =
+      lowest_eigenvectors({[&](const Panel& moved) { return restoring_forces(springs, moved); },
+                           [&](const Panel& forces) { return compliance.solve(forces); },
+                           rigid_motions_of_all(positions), kZeroStiffness},
+                          count);
+  return motions.rows() == 0 ? std::vector<NormalMode>()
+                             : modes_among(padded(motions), springs, count);
+}
+
+std::vector<NormalMode> modes_by_dense_matrix(const Segments& segments,
+                                              const std::vector<Spring>& springs, int count) {
+  const int size = segments.unknowns();
+  const Panel each = segments.motions(padded(MatrixXd::Identity(size, size)));
+  const Eigenpairs pairs(segments.amplitudes(restoring_forces(springs, each)).topRows(size));
+  return modes_among(segments.motions(padded(pairs.vectors)), springs, count);
+}
+
+// The highest eigenvalues of (H + shift)⁻¹ are the softest modes', and far apart.
+std::vector<NormalMode> modes_by_factor(const VectorField& positions, const Segments& segments,
+                                        const std::vector<Spring>& springs, int count) {
+  constexpr double kShift = 1e-7;  // makes H invertible
+  constexpr Index kMostZeroModes = 200;
+  const Skyline factor = segments.factor(springs, kShift);
+  const Panel rigid = rigid_motions_of_all(positions);
+  const Panel known = segments.amplitudes(padded(rigid)).topRows(rigid.rows());
+  // A hinge that no spring resists is a further zero mode, and calls for a wider search.
+  for (Index sought = count;; sought = 2 * sought + kRigidMotions) {
+    if (known.rows() + room_for_lanczos(sought) > segments.unknowns())
+      return modes_by_dense_matrix(segments, springs, count);
+    const Panel vectors = highest_eigenvectors(
+        [&](const Panel& forces) { return factor.solve(forces); }, known, sought);
+    if (vectors.rows() == 0) return {};
+    std::vector<NormalMode> modes = modes_among(segments.motions(padded(vectors)), springs, count);
+    if (std::ssize(modes) == count || sought >= count + kMostZeroModes) return modes;
   }
-  return modes;
 }
 
 std::vector<NormalMode> modes_of_part(const VectorField& positions, int count,
@@ -62,31 +87,11 @@ std::vector<NormalMode> modes_of_part(const VectorField& positions, int count,
   const int length = static_cast<int>(positions.size());
   const std::vector<Spring> springs = springs_of(positions, network);
   const bool is_long = length > network.most_free_residues;
-  // The iteration searches among three times as many vectors as it finds, and needs room for them.
-  if (is_long && network.exact && length > 3 * (count + kRigidMotions)) {
+  if (is_long && network.exact && length > room_for_lobpcg(count))
     return modes_by_iteration(positions, springs, count);
-  }
-  const Segments segments(
-      positions, 1,
-      is_long && !network.exact ? std::max(kShortestSegment, length / kMostSegments + 1) : 1);
-  const Sparse matrix = hessian(springs, segments);
-  Compliance compliance(matrix, 1e-7, segments.first_unknowns());
-  // A hinge that no spring resists is a further zero mode, and calls for a wider search.
-  for (Index sought = count + kRigidMotions;; sought *= 2) {
-    const MatrixXd vectors = softest_vectors(matrix, compliance, std::min(sought, matrix.rows()));
-    std::vector<NormalMode> modes;
-    for (Index n = 0; n < vectors.cols() && std::ssize(modes) < count; ++n) {
-      const VectorXd vector = vectors.col(n);
-      const double stiffness = vector.dot(matrix.selfadjointView<Eigen::Lower>() * vector);
-      if (stiffness > kZeroStiffness)
-        modes.push_back({stiffness, to_field(segments.motions(vector))});
-    }
-    constexpr Index kMostZeroModes = 200;
-    if (std::ssize(modes) == count || vectors.cols() == 0 ||
-        sought >= std::min(matrix.rows(), count + kMostZeroModes)) {
-      return modes;
-    }
-  }
+  const int longest =
+      is_long && !network.exact ? std::max(kShortestSegment, length / kMostSegments + 1) : 1;
+  return modes_by_factor(positions, Segments(positions, springs, 1, longest), springs, count);
 }
 
 VectorField picked(const VectorField& field, const std::vector<int>& indices) {

@@ -26,7 +26,7 @@ struct ElasticNetwork {
 
 // For modes that stand for a protein's motions. docs/normal-modes.md compares it with others.
 inline constexpr ElasticNetwork kBaselineNetwork{.backbone = 10,
-                                                 .most_free_residues = 100,
+                                                 .most_free_residues = 500,
                                                  .exact = true,
                                                  .least_part = 0.5,
                                                  .ends = DanglingEnds::carried};

@@ -1,5 +1,6 @@
 #include "seamoon/proteins/orientation.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "seamoon/proteins/elastic_network.h"
@@ -28,9 +29,13 @@ double determinant(const Matrix3& m) {
   return sum;
 }
 
-// Climbs Σₙ ⟨Mₙ, R⟩² to a local maximum. The sum is convex in R, so the rotation that best fits its
-// gradient never lowers it.
-Alignment climb(const std::vector<Matrix3>& moments, const Matrix3& start) {
+// Within a degree of each other, or of each other's negative.
+bool are_close(const Matrix3& a, const Matrix3& b) { return std::abs(inner(a, b)) > 3 - 3e-4; }
+
+// Climbs Σₙ ⟨Mₙ, R⟩² to a local maximum, and adds that to `peaks` unless it is among them. The sum
+// is convex in R, so the rotation that best fits its gradient never lowers it.
+void climb(const std::vector<Matrix3>& moments, const Matrix3& start,
+           std::vector<Alignment>& peaks) {
   Alignment reached{start, 0};
   for (int step = 0; step < 1000; ++step) {
     Matrix3 gradient{};
@@ -39,9 +44,12 @@ Alignment climb(const std::vector<Matrix3>& moments, const Matrix3& start) {
     }
     const double before = reached.overlap;
     reached = best_alignment(gradient);
+    for (const Alignment& peak : peaks) {
+      if (reached.overlap <= peak.overlap && are_close(reached.rotation, peak.rotation)) return;
+    }
     if (reached.overlap <= before * (1 + 1e-13)) break;
   }
-  return reached;
+  peaks.push_back(reached);
 }
 
 Matrix3 easiest_rotation(const VectorField& motion, const std::vector<NormalMode>& modes) {
@@ -49,11 +57,9 @@ Matrix3 easiest_rotation(const VectorField& motion, const std::vector<NormalMode
   for (std::size_t n = 0; n < modes.size(); ++n) {
     add_scaled(moments[n], std::pow(modes[n].stiffness, -0.25), outer(modes[n].motion, motion));
   }
-  Alignment best{{}, -1};
-  for (const Matrix3& moment : moments) {
-    const Alignment reached = climb(moments, best_alignment(moment).rotation);
-    if (reached.overlap > best.overlap) best = reached;
-  }
+  std::vector<Alignment> peaks;
+  for (const Matrix3& moment : moments) climb(moments, best_alignment(moment).rotation, peaks);
+  const Alignment best = std::ranges::max(peaks, {}, &Alignment::overlap);
   // R and −R are the same oscillation, and one of the two is a proper rotation.
   Matrix3 proper{};
   add_scaled(proper, determinant(best.rotation) > 0 ? 1 : -1, best.rotation);
