@@ -5,6 +5,7 @@
 #include <iterator>
 #include <numbers>
 
+#include "engine/io/decimal.h"
 #include "seamoon/proteins/contacts.h"
 
 namespace seamoon {
@@ -14,12 +15,20 @@ bool is_letter_or_digit(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
 }
 
-Vector3 position_in(int frame, const Residue& residue, const Vector3& displacement) {
+VectorField positions_in(int frame, const Chain& chain, const VectorField& displacements) {
   const double phase = std::sin(2 * std::numbers::pi * frame / kFrames);
-  Vector3 position = residue.position;
-  for (int axis = 0; axis < 3; ++axis) position[axis] += phase * displacement[axis];
-  return position;
+  VectorField positions(displacements.size());
+  for (std::size_t i = 0; i < positions.size(); ++i) {
+    for (int axis = 0; axis < 3; ++axis)
+      positions[i][axis] = chain.residues[i].position[axis] + phase * displacements[i][axis];
+  }
+  return positions;
 }
+
+// The text around a residue's coordinates, which is the same in every frame.
+struct AtomLine {
+  std::string before, after;
+};
 
 char insertion_code(const Residue& residue, char if_none) {
   return is_letter_or_digit(residue.insertion_code) ? residue.insertion_code : if_none;
@@ -45,16 +54,22 @@ bool fits_pdb(const Chain& chain, double swing) {
 std::string pdb_trajectory(const Chain& chain, const VectorField& displacements) {
   const std::vector<Residue>& residues = chain.residues;
   const std::string id = plain_word(chain.id, "A");
+  std::vector<AtomLine> lines;
+  for (std::size_t i = 0; i < residues.size(); ++i) {
+    lines.push_back({fmt::format("ATOM  {:5}  CA  {:>3} {}{:4}{}   ", i + 1,
+                                 plain_word(residues[i].name, "UNK"), id, residues[i].number,
+                                 insertion_code(residues[i], ' ')),
+                     fmt::format("  1.00{:6.2f}           C\n", distance(displacements[i], {}))});
+  }
+  constexpr std::size_t kLine = 81;  // at most
   std::string text;
+  text.reserve((kFrames + 1) * (residues.size() + 2) * kLine);
   const auto out = std::back_inserter(text);
   for (int frame = 0; frame < kFrames; ++frame) {
     fmt::format_to(out, "MODEL     {:4}\n", frame + 1);
-    for (std::size_t i = 0; i < residues.size(); ++i) {
-      const auto [x, y, z] = position_in(frame, residues[i], displacements[i]);
-      fmt::format_to(
-          out, "ATOM  {:5}  CA  {:>3} {}{:4}{}   {:8.3f}{:8.3f}{:8.3f}  1.00{:6.2f}           C\n",
-          i + 1, plain_word(residues[i].name, "UNK"), id, residues[i].number,
-          insertion_code(residues[i], ' '), x, y, z, distance(displacements[i], {}));
+    for (std::size_t i = 0; const Vector3& position : positions_in(frame, chain, displacements)) {
+      append_thousandths(text += lines[i].before, position, "", 8);
+      text += lines[i++].after;
     }
     text += "ENDMDL\n";
   }
@@ -63,7 +78,8 @@ std::string pdb_trajectory(const Chain& chain, const VectorField& displacements)
       fmt::format_to(out, "CONECT{:5}{:5}\n", i, i + 1);
     }
   }
-  return text + "END\n";
+  text += "END\n";
+  return text;
 }
 
 std::string mmcif_trajectory(const Chain& chain, const VectorField& displacements) {
@@ -87,17 +103,24 @@ std::string mmcif_trajectory(const Chain& chain, const VectorField& displacement
                              "auth_atom_id",   "pdbx_PDB_model_num"}) {
     fmt::format_to(out, "_atom_site.{}\n", column);
   }
-  for (int frame = 0; frame < kFrames; ++frame) {
-    for (std::size_t i = 0; i < residues.size(); ++i) {
-      const auto [x, y, z] = position_in(frame, residues[i], displacements[i]);
-      const std::string name = value(plain_word(residues[i].name, "UNK"));
-      fmt::format_to(
-          out, "ATOM {} C CA . {} A 1 {} {} {:.3f} {:.3f} {:.3f} 1 {:.2f} {} {} {} CA {}\n",
-          frame * residues.size() + i + 1, name, i + 1, insertion_code(residues[i], '?'), x, y, z,
-          distance(displacements[i], {}), residues[i].number, name, id, frame + 1);
+  std::vector<AtomLine> lines;
+  for (std::size_t i = 0; i < residues.size(); ++i) {
+    const std::string name = value(plain_word(residues[i].name, "UNK"));
+    lines.push_back(
+        {fmt::format(" C CA . {} A 1 {} {} ", name, i + 1, insertion_code(residues[i], '?')),
+         fmt::format(" 1 {:.2f} {} {} {} CA ", distance(displacements[i], {}), residues[i].number,
+                     name, id)});
+  }
+  for (int frame = 0, serial = 0; frame < kFrames; ++frame) {
+    const std::string model = fmt::format("{}\n", frame + 1);
+    for (std::size_t i = 0; const Vector3& position : positions_in(frame, chain, displacements)) {
+      text.append("ATOM ").append(std::to_string(++serial)).append(lines[i].before);
+      append_thousandths(text, position, " ");
+      text.append(lines[i++].after).append(model);
     }
   }
-  return text + "#\n";
+  text += "#\n";
+  return text;
 }
 
 }  // namespace seamoon

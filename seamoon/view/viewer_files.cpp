@@ -6,6 +6,7 @@
 #include <cmath>
 #include <iterator>
 
+#include "engine/io/decimal.h"
 #include "seamoon/data/file_stems.h"
 #include "seamoon/proteins/contacts.h"
 #include "seamoon/view/trajectory.h"
@@ -53,11 +54,14 @@ std::string nmd(const std::string& name, const Chain& chain,
     chains += {' ', plain_word(chain.id, "A").front()};
   }
   std::string text =
-      fmt::format("name {}\natomnames{}\nresnames{}\nresids{}\nchainids{}\ncoordinates {:.3f}\n",
-                  name, atoms, names, numbers, chains, fmt::join(flat(positions_of(chain)), " "));
+      fmt::format("name {}\natomnames{}\nresnames{}\nresids{}\nchainids{}\ncoordinates ", name,
+                  atoms, names, numbers, chains);
+  append_thousandths(text, flat(positions_of(chain)), " ");
+  text += '\n';
   for (std::size_t k = 0; k < motions.size(); ++k) {
-    text += fmt::format("mode {} 1.00 {:.6f}\n", k + 1,
-                        fmt::join(flat(with_squared_norm(1, motions[k])), " "));
+    text +=
+        fmt::format("mode {} 1.00 {}", k + 1,
+                    decimal_rows(flat(with_squared_norm(1, motions[k])), 3 * motions[k].size()));
   }
   return text;
 }
@@ -70,7 +74,8 @@ std::string bild(const std::string& name, const VectorField& positions,
     fmt::format_to(out, ".comment {} mode {}\n.color {:.2f}\n", name, k,
                    fmt::join(colour_of(k), " "));
     for (const auto& ends : arrows(positions, motions[k])) {
-      fmt::format_to(out, ".arrow {:.3f} 0.15 0.45 0.7\n", fmt::join(ends, " "));
+      append_thousandths(text += ".arrow ", ends, " ");
+      text += " 0.15 0.45 0.7\n";
     }
   }
   return text;
@@ -85,7 +90,8 @@ std::string pymol_script(const std::string& name, const VectorField& positions,
     fmt::format_to(out, "add_motion(\"{}\", {}, \"{}\", ({:.2f}), [\n", name, k, trajectories[k],
                    fmt::join(colour_of(k), ", "));
     for (const auto& ends : arrows(positions, motions[k])) {
-      fmt::format_to(out, "    ({:.3f}),\n", fmt::join(ends, ", "));
+      append_thousandths(text += "    (", ends, ", ");
+      text += "),\n";
     }
     text += "])\n";
   }

@@ -42,5 +42,19 @@ TEST(DecimalRows, EqualsPrintf) {
   EXPECT_EQ(at, text.size());
 }
 
+TEST(Thousandths, EqualPrintf) {
+  std::mt19937_64 random(2);
+  std::normal_distribution<double> normal;
+  for (int i = 0; i < 20000; ++i) {
+    const double any = normal(random) * std::pow(10, i % 16 - 6);
+    const double tie = (std::floor(any * 1e3) + 0.5) / 1e3, beside = std::nextafter(tie, 0);
+    std::string text = "x";
+    append_thousandths(text, std::array{any, tie, beside}, ", ", 8);
+    std::array<char, 100> want{};
+    std::snprintf(want.data(), want.size(), "x%8.3f, %8.3f, %8.3f", any, tie, beside);
+    ASSERT_EQ(text, want.data());
+  }
+}
+
 }  // namespace
 }  // namespace seamoon
