@@ -66,14 +66,15 @@ struct ForwardTile {
 };
 
 // Tiles of 144 make the 18,000 rows of a usual batch one wave on the 132 SMs of an H100.
-inline constexpr auto kForwardTiles = std::to_array<ForwardTile>({
+// nvcc 12.4 cannot evaluate std::to_array.
+inline constexpr std::array<ForwardTile, 6> kForwardTiles{{
     {.name = "144x128", .rows = 144, .out = 128, .row_warps = 1, .out_warps = 4, .stages = 3},
     {.name = "128x128", .rows = 128, .out = 128, .row_warps = 2, .out_warps = 2, .stages = 3},
     {.name = "96x128", .rows = 96, .out = 128, .row_warps = 2, .out_warps = 2, .stages = 3},
     {.name = "64x64", .rows = 64, .out = 64, .row_warps = 2, .out_warps = 2, .stages = 4},
     {.name = "144x16", .rows = 144, .out = 16, .row_warps = 3, .out_warps = 1, .stages = 6},
     {.name = "64x16", .rows = 64, .out = 16, .row_warps = 4, .out_warps = 1, .stages = 6},
-});
+}};
 
 // A block computes out x taps x in of the weight gradient, over some of the rows. A warp has one
 // tap.
@@ -84,13 +85,13 @@ struct WeightTile {
   int stages;
 };
 
-inline constexpr auto kWeightTiles = std::to_array<WeightTile>({
+inline constexpr std::array<WeightTile, 4> kWeightTiles{{
     // name, out, taps, in, out_warps, in_warps, stages
     {"128x4x64", 128, 4, 64, 2, 1, 4},
     {"128x1x256", 128, 1, 256, 2, 4, 3},
     {"128x1x128", 128, 1, 128, 2, 4, 3},
     {"16x8x64", 16, 8, 64, 1, 1, 6},
-});
+}};
 
 // The order in which the forward kernel sums: over groups of taps, slices of channels, and the
 // group's taps. One (group, slice) is a chunk, whose input is loaded once.
