@@ -50,6 +50,8 @@ Loss field_loss(const Tensor& prediction, const Rows& rows, Fields fields,
   const kernels::FieldLayout layout = layout_of("field_loss", prediction, rows, fields);
   const Tensor& table = targets.truth.values;
   targets.truth.check("field_loss", rows);
+  require(table.dtype() == DType::f32 && table.extent(1) == kernels::kFieldChannels,
+          "field_loss: the truth must be rows of {} fp32 values", kernels::kFieldChannels);
   require(targets.sites.bytes() == table.extent(0) * sizeof(kernels::Site),
           "field_loss: there must be one site for each row of the truth");
   const bool noisy = targets.truth.noise > 0;

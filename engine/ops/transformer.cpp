@@ -183,6 +183,8 @@ void rotate_heads(const Tensor& x, const Rows& rows, const Tensor& frequencies) 
   const auto pairs = static_cast<int>(frequencies.size());
   require(pairs > 0 && x.extent(1) % (2 * pairs) == 0,
           "rotate_heads: {} channels are not heads of {}", x.extent(1), 2 * pairs);
+  require(pairs <= kernels::RotateHeads::kMostPairs, "rotate_heads: heads of {} are wider than {}",
+          2 * pairs, 2 * kernels::RotateHeads::kMostPairs);
   check_operand("rotate_heads: the list of frequencies", frequencies, {pairs}, x);
   rows.device().run(
       kernels::RotateHeads{rows.view(), matrix_of(x), pairs, frequencies.data<float>()});

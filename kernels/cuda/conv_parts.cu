@@ -89,6 +89,22 @@ struct SumBiasShares {
   }
 };
 
+// In order, with the loads of a whole group in flight before the first addition.
+__device__ __forceinline__ float sum_of_shares(const float* first, int shares,
+                                               std::int64_t stride) {
+  constexpr int kGroup = 8;
+  float sum = 0;
+  SEAMOON_UNROLL_BY(1)
+  for (int start = 0; start < shares; start += kGroup) {
+    float group[kGroup];
+    SEAMOON_UNROLL
+    for (int i = 0; i < kGroup; ++i)
+      group[i] = start + i < shares ? first[(start + i) * stride] : 0;
+    for (const float share : group) sum += share;
+  }
+  return sum;
+}
+
 // One item for each weight, then one for each bias.
 struct Reduce {
   PartialGradients partial;
@@ -98,19 +114,16 @@ struct Reduce {
 
   [[nodiscard]] SEAMOON_PORTABLE int weights() const { return shape.out * shape.taps * shape.in; }
   [[nodiscard]] SEAMOON_PORTABLE int items() const { return weights() + shape.out; }
-  SEAMOON_PORTABLE void operator()(int item) const {
-    const int out = padded(shape.out);
-    float sum = 0;
-    if (item < weights()) {
-      for (int share = 0; share < partial.weight_shares; ++share) {
-        sum += partial.weights.load(share * out * shape.taps + item / shape.in, item % shape.in);
-      }
-      weight_gradient[item] = sum;
+  __device__ __forceinline__ void operator()(int item) const {
+    const int out = padded(shape.out), row = item / shape.in, column = item % shape.in;
+    const Matrix& shares = partial.weights;
+    if (const int bias = item - weights(); bias >= 0) {
+      bias_gradient[bias] = sum_of_shares(partial.biases + bias, partial.bias_shares, out);
+    } else if (partial.weight_shares == 1) {
+      weight_gradient[item] = shares.load(row, column);
     } else {
-      for (int share = 0; share < partial.bias_shares; ++share) {
-        sum += partial.biases[share * out + item - weights()];
-      }
-      bias_gradient[item - weights()] = sum;
+      weight_gradient[item] = sum_of_shares(shares.row<float>(row) + column, partial.weight_shares,
+                                            std::int64_t{out} * shape.taps * shares.width);
     }
   }
 };

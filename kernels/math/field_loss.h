@@ -114,8 +114,10 @@ struct FieldLoss {
     };
 
     add_up(team, shared.first, fields, sequence.length, [&](int k, int i) {
-      if (site[i].weight == 0) return FirstSums{};
-      return FirstSums{raw(k, i), site[i].position, 1, dot(g(k, i), g(k, i))};
+      // This pass brings the rows into the cache, so no load waits for the weight.
+      const Site here = site[i];
+      const Vec3 gk = g(k, i), pk = raw(k, i);
+      return here.weight == 0 ? FirstSums{} : FirstSums{pk, here.position, 1, dot(gk, gk)};
     });
     if (shared.first[0].rows == 0) {
       team.each(1, [&](int) { terms[slot] = {}; });

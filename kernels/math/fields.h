@@ -10,9 +10,11 @@ namespace seamoon::kernels {
 
 inline constexpr int kFieldChannels = padded(3 * kMaxFields);
 
+// From f32 or bf16. With one test of the type, a GPU has the three loads in flight together.
 SEAMOON_PORTABLE Vec3 load_vector(const Matrix& fields, std::int64_t row, int field) {
-  return {fields.load(row, 3 * field), fields.load(row, 3 * field + 1),
-          fields.load(row, 3 * field + 2)};
+  if (fields.dtype == DType::f32) return fields.row<Vec3>(row)[field];
+  const bf16* narrow = fields.row<bf16>(row) + 3 * field;
+  return {to_float(narrow[0]), to_float(narrow[1]), to_float(narrow[2])};
 }
 
 struct FieldLayout {

@@ -46,20 +46,26 @@ struct OptimiserUpdate {
     const float rate = *learning_rate;
     const float* gradient = gradients + chunk.offset;
     float *square = squares + chunk.offset, *mean = momentum + chunk.offset;
+    // Each rule reads all that it needs before it writes, or a GPU's loads could not overlap.
+    const float decay = kind == OptimiserKind::adamw ? 0.01F : 0;
     const auto descend = [&](auto direction) {
-      team.each(chunk.count, [&](int i) { chunk.values[i] -= rate * direction(i, gradient[i]); });
+      team.each(chunk.count, [&](int i) {
+        const float value = chunk.values[i];
+        chunk.values[i] = value - rate * (decay * value + direction(i, gradient[i]));
+      });
     };
 
     switch (kind) {
       case OptimiserKind::adam:
       case OptimiserKind::adamw: {
-        const float decay = kind == OptimiserKind::adamw ? 0.01F : 0;
         const Shared correct = shared;
         return descend([&](int i, float g) {
-          mean[i] += 0.1F * (g - mean[i]);
-          square[i] = 0.999F * square[i] + 0.001F * g * g;
-          return decay * chunk.values[i] + correct.mean_correction * mean[i] /
-                                               (correct.root_correction * sqrtf(square[i]) + 1e-8F);
+          const float first = mean[i] + 0.1F * (g - mean[i]);
+          const float second = 0.999F * square[i] + 0.001F * g * g;
+          mean[i] = first;
+          square[i] = second;
+          return correct.mean_correction * first /
+                 (correct.root_correction * sqrtf(second) + 1e-8F);
         });
       }
       case OptimiserKind::sgd:
@@ -71,9 +77,10 @@ struct OptimiserUpdate {
         });
       case OptimiserKind::adadelta:
         return descend([&](int i, float g) {
+          const float before = mean[i];
           square[i] = 0.9F * square[i] + 0.1F * g * g;
-          const float update = sqrtf(mean[i] + 1e-6F) / sqrtf(square[i] + 1e-6F) * g;
-          mean[i] = 0.9F * mean[i] + 0.1F * update * update;
+          const float update = sqrtf(before + 1e-6F) / sqrtf(square[i] + 1e-6F) * g;
+          mean[i] = 0.9F * before + 0.1F * update * update;
           return update;
         });
       case OptimiserKind::rmsprop:

@@ -229,24 +229,51 @@ struct EncodePositions {
 
 // In place: channels i and i + pairs of each head turn by position * frequencies[i] radians.
 struct RotateHeads {
+  static constexpr int kTeamRows = 4, kMostPairs = 64;
+
   RowsView rows;
   Matrix x;
   int pairs;
   const float* frequencies;
 
-  [[nodiscard]] SEAMOON_PORTABLE std::int64_t items() const {
-    return std::int64_t{rows.count} * pairs;
-  }
-  SEAMOON_PORTABLE void operator()(std::int64_t item) const {
-    const std::int64_t row = item / pairs;
-    const auto pair = static_cast<int>(item % pairs);
-    const float angle = static_cast<float>(rows.tags[row].position) * frequencies[pair];
-    const float cosine = cosf(angle), sine = sinf(angle);
-    for (int column = pair; column < x.width; column += 2 * pairs) {
-      const float a = x.load(row, column), b = x.load(row, column + pairs);
-      x.store(row, column, a * cosine - b * sine);
-      x.store(row, column + pairs, b * cosine + a * sine);
-    }
+  struct Shared {
+    float cosines[kTeamRows][kMostPairs], sines[kTeamRows][kMostPairs];
+  };
+
+  [[nodiscard]] SEAMOON_PORTABLE int teams() const { return ceil_div(rows.count, kTeamRows); }
+
+  template <class Team>
+  SEAMOON_PORTABLE void operator()(Team& team, int index, Shared& shared) const {
+    const int first = index * kTeamRows;
+    const int count = rows.count - first < kTeamRows ? rows.count - first : kTeamRows;
+    team.each(count * pairs, [&](int item) {
+      const int row = item / pairs, pair = item % pairs;
+      const float angle = static_cast<float>(rows.tags[first + row].position) * frequencies[pair];
+      shared.cosines[row][pair] = cosf(angle);
+      shared.sines[row][pair] = sinf(angle);
+    });
+    const auto turn = [&](int row, int pair, float& a, float& b) {
+      const float cosine = shared.cosines[row][pair], sine = shared.sines[row][pair], old = a;
+      a = old * cosine - b * sine;
+      b = b * cosine + old * sine;
+    };
+    // An item is an octet of pairs, unless that would straddle two heads.
+    const int run = pairs % Octet::kSize == 0 ? Octet::kSize : 1, runs = x.width / 2 / run;
+    team.each(count * runs, [&](int item) {
+      const int row = item / runs, pair = item % runs * run % pairs;
+      const int column = 2 * (item % runs * run) - pair;
+      if (run == 1) {
+        float a = x.load(first + row, column), b = x.load(first + row, column + pairs);
+        turn(row, pair, a, b);
+        x.store(first + row, column, a);
+        return x.store(first + row, column + pairs, b);
+      }
+      Octet a = x.load_octet(first + row, column), b = x.load_octet(first + row, column + pairs);
+      SEAMOON_UNROLL
+      for (int i = 0; i < Octet::kSize; ++i) turn(row, pair + i, a.at[i], b.at[i]);
+      x.store_octet(first + row, column, a);
+      x.store_octet(first + row, column + pairs, b);
+    });
   }
 };
 

@@ -85,17 +85,21 @@ TEST_P(EveryBackend, RowNormsMatchThePlainLoop) {
 
 TEST_P(EveryBackend, RotationStartsAgainInEachSequence) {
   const Batch batch = reference::batch_of({70, 1, 30}, 0);
-  const std::vector<double> frequencies{1, 0.375, 0x1p-4, 0x1p-9};
-  for (const DType dtype : kPrecisions) {
-    Random random(4);
-    const Tensor before = reference::random_packed(batch, 48, random, dtype);
-    const Tensor x = before.clone().to(device());
-    rotate_heads(x, Rows(batch, device()),
-                 Tensor::from(frequencies, {4}).to(DType::f32).to(device()));
-    for (const auto& [first, length, table_row, id] : batch.sequences) {
-      EXPECT_TRUE(close(x.slice(first, length),
-                        reference::rotate_heads(before.slice(first, length), frequencies),
-                        rounding_tolerance(dtype)));
+  for (const int pairs : {4, 8, 12, 64}) {  // with and without whole octets
+    std::vector<double> frequencies(pairs);
+    for (int i = 0; i < pairs; ++i) frequencies[i] = (pairs - i) / 64.0;
+    for (const DType dtype : kPrecisions) {
+      Random random(4);
+      const Tensor before = reference::random_packed(batch, 12 * pairs, random, dtype);
+      const Tensor x = before.clone().to(device());
+      rotate_heads(x, Rows(batch, device()),
+                   Tensor::from(frequencies, {pairs}).to(DType::f32).to(device()));
+      for (const auto& [first, length, table_row, id] : batch.sequences) {
+        EXPECT_TRUE(close(x.slice(first, length),
+                          reference::rotate_heads(before.slice(first, length), frequencies),
+                          rounding_tolerance(dtype)))
+            << pairs;
+      }
     }
   }
 }
