@@ -96,7 +96,7 @@ GPU: ${CPACK_SEAMOON_GPU}.")
 set(CPACK_PACKAGE_CONTACT "The seamoon maintainers" CACHE STRING "Who made the packages")
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)  # puts glibc's version among the dependencies
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcairo2, libcurl4, libpng16-16, libssl3")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, libcairo2, libcurl4, libpng16-16, libssl3")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ffmpeg, libfmt-dev, mafft, mmseqs2, openmpi-bin")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_VERBATIM_VARIABLES ON)
