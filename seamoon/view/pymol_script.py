@@ -1,8 +1,8 @@
-"""Open this file in PyMOL. Each motion is a trajectory and a set of arrows; the first is shown."""
+"""Open this file in PyMOL. Each motion is a trajectory and a set of arrows; the first plays."""
 
 from pathlib import Path
 
-from pymol import cgo, cmd
+from pymol import cgo, cmd, invocation
 
 # PyMOL's `run` leaves `__file__` naming its own module.
 FOLDER = Path(globals().get("__script__") or __file__).resolve().parent
@@ -31,6 +31,8 @@ def add_motion(protein: str, index: int, file_name: str, colour: tuple, arrows: 
     if index == 0:
         cmd.orient(trajectory)
         cmd.zoom(trajectory, 4, complete=1)
+        if not invocation.options.no_gui:  # `pymol -c` never ends while a movie plays
+            cmd.mplay()
     else:
         cmd.disable(trajectory)
         cmd.disable(drawing)

@@ -4,10 +4,13 @@ import sys
 
 
 def open_in_pymol(scripts: list[str]) -> None:
-    from pymol import cmd
+    from pymol import cmd, invocation
 
-    for script in scripts:
+    for script, has_window in zip(scripts, (False, True), strict=True):
+        cmd.mstop()
+        invocation.options.no_gui = not has_window
         cmd.run(script)
+        print("window", has_window, "plays", bool(cmd.get_movie_playing()))
     for name in cmd.get_names("objects"):
         if cmd.get_type(name) == "object:cgo":
             print(name, "arrows")

@@ -94,6 +94,8 @@ TEST_F(InViewers, PymolLoadsEveryTrajectoryAndItsArrows) {
   NEEDS_VIEWER(kPymol);
   const Outcome pymol = open("pymol", {"a__-b_pymol.py", "a__.b_pymol.py"});
   ASSERT_EQ(pymol.status, 0) << pymol.err;
+  EXPECT_THAT(pymol.out, HasSubstr("window False plays False"));
+  EXPECT_THAT(pymol.out, HasSubstr("window True plays True"));
   for (int k = 0; k < 3; ++k) {
     EXPECT_THAT(pymol.out, HasSubstr(fmt::format(
                                "a___b_mode_{0} 16 40 2.00 A 39A\na___b_arrows_{0} arrows\n", k)));
