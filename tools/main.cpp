@@ -130,6 +130,11 @@ int run(int argc, char** argv) {
   try {
     program.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() != 0 && program.get_subcommands().empty()) {
+      if (argc > 1) report_failures({fmt::format("'{}' is not a command\n", argv[1])});
+      fmt::print(stderr, "{}", program.help());
+      return kWrongUsage;
+    }
     return program.exit(error) == 0 ? kSuccess : kWrongUsage;
   }
   const CLI::App& command = *program.get_subcommands().front();

@@ -20,6 +20,22 @@ void require_usable(const Dataset& training, const Dataset& validation) {
           problems.size() == 1 ? "" : "s", fmt::join(problems, "\n  "));
 }
 
+// A configuration often comes from elsewhere, with paths that mean nothing here.
+void require_present(const DataConfig& data) {
+  std::string missing;
+  for (const auto& [key, path] : {std::pair{"training_split_path", data.training_list},
+                                  {"validation_split_path", data.validation_list},
+                                  {"precomputed_path", data.samples}}) {
+    std::error_code unreadable;
+    if (!path.empty() && !std::filesystem::exists(path, unreadable) && !unreadable)
+      missing += fmt::format("\n  Data.{}={}", key, path);
+  }
+  require(missing.empty(),
+          "no such file or folder, from the working folder:{}\nGive your own paths with --set, or "
+          "in the configuration. The manual's reproduce.md says where the paper's data are",
+          missing);
+}
+
 // The first rank's reading of it, so that the ranks cannot disagree.
 std::vector<std::string> read_list(const Path& path, const Ranks& ranks) {
   std::vector<std::string> names;
@@ -32,6 +48,7 @@ std::vector<std::string> read_list(const Path& path, const Ranks& ranks) {
 TrainingData::TrainingData(const Dataset::Options& options, const Device& device,
                            const Loading& loading)
     : folder_{options.config.data.samples, options.config.model.embedding_model} {
+  loading.ranks.on_first([&] { require_present(options.config.data); });
   auto training_names = read_list(options.config.data.training_list, loading.ranks);
   auto validation_names = read_list(options.config.data.validation_list, loading.ranks);
   training_ = std::make_unique<Dataset>(std::move(training_names), options, device, loading);

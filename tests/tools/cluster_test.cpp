@@ -154,7 +154,7 @@ TEST_F(Cluster, AFailureOfAllRanksIsToldOnce) {
   const Outcome outcome = run_seamoon_on_ranks(3, training("run") + on_cpu, folder.path());
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err,
-              AllOf(HasSubstr("validation.txt: cannot open"), Not(HasSubstr("rank 1:"))));
+              AllOf(HasSubstr("Data.validation_split_path="), Not(HasSubstr("rank 1:"))));
 }
 
 TEST_F(Cluster, ASweepPrintsOneTableOnAnyNumberOfRanks) {

@@ -113,6 +113,9 @@ TEST(Program, WrongUsageExitsWithTwo) {
     EXPECT_EQ(run_seamoon(arguments).status, 2) << ::testing::PrintToString(arguments);
   }
   EXPECT_THAT(run_seamoon({"train", "--help"}).out, HasSubstr("Example:"));
+  EXPECT_THAT(run_seamoon({}).err, HasSubstr("Train a network"));
+  EXPECT_THAT(run_seamoon({"trian", "-o", "run"}).err,
+              AllOf(HasSubstr("'trian' is not a command"), HasSubstr("Train a network")));
 }
 
 TEST(Program, EvaluateJustRunsInThePublishedFolder) {

@@ -175,6 +175,16 @@ TEST(Train, ListsEveryBadSampleBeforeItsFirstStep) {
   }
 }
 
+TEST(Train, NamesTheKeysOfMissingPathsAndNotEverySample) {
+  const Scratch folder;
+  Config config = small_training_set(folder.path());
+  config.data.samples = "no/samples";
+  config.data.validation_list = "no/list.txt";
+  EXPECT_THAT(error_of([&] { train({{config}, folder / "run"}, Device::cpu(1)); }),
+              HasSubstr("folder:\n  Data.validation_split_path=no/list.txt\n"
+                        "  Data.precomputed_path=no/samples\nGive your own paths with --set"));
+}
+
 TEST(Train, NeverSpoilsAnEarlierRun) {
   const Scratch folder;
   TrainingJob job{{small_training_set(folder.path())}, folder / "run"};
