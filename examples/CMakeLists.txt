@@ -7,8 +7,10 @@ find_package(seamoon 0.1 REQUIRED COMPONENTS engine)
 add_executable(predict-cpp predict.cpp)
 target_link_libraries(predict-cpp PRIVATE seamoon::seamoon)
 
-add_executable(predict-c predict.c)
-target_link_libraries(predict-c PRIVATE seamoon::seamoon)
+foreach(example predict sequence)
+  add_executable(${example}-c ${example}.c)
+  target_link_libraries(${example}-c PRIVATE seamoon::seamoon)
+endforeach()
 
 add_library(seamoon-fortran ${seamoon_FORTRAN_SOURCE})
 target_link_libraries(seamoon-fortran PUBLIC seamoon::seamoon)
