@@ -28,11 +28,16 @@ ExitStatus run(const Flags& flags, const Common& common) {
     progress = std::make_unique<Progress>(common.quiet, static_cast<double>(total), 0, counted);
     common.say(fmt::format("{} {} {}", kVerbs[static_cast<int>(stage)], total, counted));
   };
-  job.on_progress = [&](std::size_t count) {
-    progress->advance(static_cast<double>(count), static_cast<std::int64_t>(count));
+  job.on_progress = [&](std::size_t count, bool is_kept) {
+    const auto amount = static_cast<double>(count);
+    is_kept ? progress->skip(amount) : progress->advance(amount, static_cast<std::int64_t>(count));
   };
   CollectSummary summary = collect(job);
   progress.reset();
+  if (summary.kept_files + summary.kept_clusters > 0) {
+    common.say(fmt::format("{} files and {} clusters kept from a stopped run", summary.kept_files,
+                           summary.kept_clusters));
+  }
   if (summary.collections > 0) {
     common.say(fmt::format("{} collections of {} proteins, from {} of {} chains, are in {}",
                            summary.collections, summary.proteins, summary.members, summary.chains,

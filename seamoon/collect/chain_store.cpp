@@ -1,5 +1,6 @@
 #include "seamoon/collect/chain_store.h"
 
+#include <cstring>
 #include <map>
 #include <mutex>
 #include <tuple>
@@ -7,6 +8,7 @@
 #include "engine/io/text.h"
 #include "kernels/cpu/parallel.h"
 #include "seamoon/collect/member.h"
+#include "seamoon/data/fingerprint.h"
 #include "seamoon/proteins/contacts.h"
 #include "seamoon/proteins/formats.h"
 
@@ -67,6 +69,39 @@ void give_names(std::vector<ChainStore::Record>& records, const std::vector<Path
   }
 }
 
+// In a file's piece of the journal, each chain has these sizes, and then the four parts in turn.
+struct ChainSizes {
+  std::size_t entry, chain, letters, residues;
+};
+
+// Empty for what cannot be told to be unchanged, such as a pipe.
+std::string stamp_of(const Path& file) {
+  std::error_code failed;
+  const auto size = file_size(file, failed);
+  if (failed) return "";
+  return fmt::format("file {} {} {}", canonical(file, failed).string(), size,
+                     last_write_time(file, failed).time_since_epoch().count());
+}
+
+std::string packed_chains(const Path& file, std::vector<std::string>& failures) {
+  ProteinRecords read = read_proteins({file});
+  failures = std::move(read.failures);
+  std::string piece;
+  for (const Protein& protein : read.proteins) {
+    if (!protein.structure) {
+      failures.push_back(file.string() + ": it holds sequences, and no structure");
+      break;
+    }
+    const Chain& chain = *protein.structure;
+    const auto [letters, positions] = spell_out(protein);
+    const ChainSizes sizes{chain.entry.size(), chain.id.size(), letters.size(), positions.size()};
+    piece.append(reinterpret_cast<const char*>(&sizes), sizeof(sizes));
+    piece.append(upper_case(chain.entry)).append(chain.id).append(letters);
+    piece.append(reinterpret_cast<const char*>(positions.data()), flat(positions).size_bytes());
+  }
+  return piece;
+}
+
 }  // namespace
 
 SpeltChain spell_out(const Protein& protein) {
@@ -100,30 +135,32 @@ SpeltChain spell_out(const Protein& protein) {
   return chain;
 }
 
-ChainStore::ChainStore(const std::vector<Path>& files, const Path& folder, int threads,
-                       const std::function<void()>& on_file)
-    : spool_(folder / "chains") {
+ChainStore::ChainStore(const std::vector<Path>& files, Journal& journal, int threads,
+                       const std::function<void(bool is_kept)>& on_file)
+    : journal_(journal) {
   std::mutex mutex;
   std::vector<std::string> entries(files.size());
   std::map<std::size_t, std::vector<std::string>> failures;
   kernels::cpu::parallel_for(threads, std::ssize(files), [&](std::size_t file, int /*thread*/) {
-    ProteinRecords read = read_proteins({files[file]});
+    const std::string stamp = stamp_of(files[file]);
+    const auto kept = stamp.empty() ? std::nullopt : journal.find(stamp);
+    std::vector<std::string> failed;
+    const std::string piece = kept ? journal.read(*kept) : packed_chains(files[file], failed);
+    // A file with a failure is read by every run, which must list it.
+    const Journal::Place place = kept ? *kept : journal.add(failed.empty() ? stamp : "", piece);
     const std::scoped_lock lock(mutex);
-    for (const Protein& protein : read.proteins) {
-      if (!protein.structure) {
-        read.failures.push_back(files[file].string() + ": it holds sequences, and no structure");
-        break;
-      }
-      entries[file] = upper_case(protein.structure->entry);
-      const auto [letters, positions] = spell_out(protein);
-      records_.push_back(
-          {"", file, protein.structure->id, spool_.size(), letters.size(), positions.size()});
-      spool_.append(letters);
-      spool_.append(
-          {reinterpret_cast<const char*>(positions.data()), flat(positions).size_bytes()});
+    for (std::size_t at = 0; at < piece.size();) {
+      ChainSizes sizes{};
+      std::memcpy(&sizes, &piece[at], sizeof(sizes));
+      const std::size_t entry = at + sizeof(sizes), chain = entry + sizes.entry,
+                        letters = chain + sizes.chain;
+      entries[file] = piece.substr(entry, sizes.entry);
+      records_.push_back({"", file, piece.substr(chain, sizes.chain), place.offset + letters,
+                          sizes.letters, sizes.residues});
+      at = letters + sizes.letters + sizes.residues * sizeof(Vector3);
     }
-    if (!read.failures.empty()) failures[file] = std::move(read.failures);
-    if (on_file) on_file();
+    if (!failed.empty()) failures[file] = std::move(failed);
+    on_file(kept.has_value());
   });
   for (const auto& [file, messages] : failures) {
     failures_.insert(failures_.end(), messages.begin(), messages.end());
@@ -136,15 +173,20 @@ ChainStore::ChainStore(const std::vector<Path>& files, const Path& folder, int t
 }
 
 std::string ChainStore::letters_of(const Record& record) const {
-  return spool_.read(record.offset, record.letters);
+  return journal_.read({record.offset, record.letters});
 }
 
 VectorField ChainStore::positions_of(const Record& record) const {
   VectorField positions(record.residues);
   const std::string bytes =
-      spool_.read(record.offset + record.letters, flat(positions).size_bytes());
+      journal_.read({record.offset + record.letters, flat(positions).size_bytes()});
   std::ranges::copy(bytes, reinterpret_cast<char*>(positions.data()));
   return positions;
+}
+
+std::string ChainStore::fingerprint_of(const Record& record) const {
+  return fingerprint(
+      journal_.read({record.offset, record.letters + record.residues * sizeof(Vector3)}));
 }
 
 }  // namespace seamoon

@@ -1,11 +1,12 @@
 // The protein chains of any number of structure files. Each file is parsed once; its sequences and
-// coordinates then wait on the disk, and only their names stay in memory.
+// coordinates then wait in a journal, and only their names stay in memory.
 #pragma once
 
 #include <functional>
 #include <string>
 #include <vector>
 
+#include "seamoon/collect/journal.h"
 #include "seamoon/proteins/geometry.h"
 #include "seamoon/proteins/protein.h"
 
@@ -31,9 +32,10 @@ class ChainStore {
     std::size_t offset, letters, residues;
   };
 
-  // Reads the files in parallel, calling `on_file` for each from one thread at a time.
-  ChainStore(const std::vector<Path>& files, const Path& folder, int threads,
-             const std::function<void()>& on_file);
+  // Reads the files in parallel, calling `on_file` for each from one thread at a time. One that is
+  // in the journal, and has the same size and time, `is_kept` and not parsed again.
+  ChainStore(const std::vector<Path>& files, Journal& journal, int threads,
+             const std::function<void(bool is_kept)>& on_file);
 
   // In the order of their names.
   [[nodiscard]] const std::vector<Record>& records() const { return records_; }
@@ -43,9 +45,10 @@ class ChainStore {
   // Threads may call these at once.
   [[nodiscard]] std::string letters_of(const Record& record) const;
   [[nodiscard]] VectorField positions_of(const Record& record) const;
+  [[nodiscard]] std::string fingerprint_of(const Record& record) const;  // of both
 
  private:
-  PendingFile spool_;
+  const Journal& journal_;
   std::vector<Record> records_;
   std::vector<std::string> failures_;
 };

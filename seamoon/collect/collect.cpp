@@ -1,19 +1,26 @@
 #include "seamoon/collect/collect.h"
 
+#include <fmt/ranges.h>
+
 #include <cerrno>
 #include <cmath>
 #include <cstdlib>
+#include <iterator>
 #include <map>
 #include <mutex>
+#include <sstream>
 
 #include "engine/io/table.h"
+#include "engine/io/text.h"
 #include "kernels/cpu/parallel.h"
 #include "seamoon/collect/chain_store.h"
 #include "seamoon/collect/ensemble.h"
 #include "seamoon/collect/superposition.h"
 #include "seamoon/data/collection.h"
+#include "seamoon/data/fingerprint.h"
 #include "seamoon/data/ledger.h"
 #include "seamoon/evaluate/scores.h"
+#include "seamoon/train/folder_lock.h"
 
 namespace seamoon {
 namespace {
@@ -24,6 +31,9 @@ constexpr const char* kStatsHeader =
 constexpr const char* kMembersHeader = "name,file,chain,residues,cluster,left_out\n";
 constexpr const char* kBinaries = "bin_dance";
 constexpr const char* kAlignments = "aln_dance";
+// What a stopped run continues from. It lies with the results, since it grows as large as they do.
+constexpr const char* kWork = ".collecting";
+constexpr const char* kScratch = "scratch";  // within it
 
 // The collections' names are known only at the end, which may be hours away.
 void require_free(const Ledger& ledger, const Path& folder) {
@@ -34,20 +44,20 @@ void require_free(const Ledger& ledger, const Path& folder) {
   }
 }
 
-// A hidden folder, removed with its content at the end of the scope. It lies with the results,
-// since it grows as large as they do.
-class WorkFolder {
+// For one call of an aligner, and removed with its content at the end of the scope.
+class ScratchFolder {
  public:
-  explicit WorkFolder(const Path& parent) {
-    std::string name = parent / ".work-XXXXXX";
+  explicit ScratchFolder(const Path& work) {
+    const Path parent = work / kScratch;
+    std::string name = parent / "XXXXXX";
     if (mkdtemp(name.data()) == nullptr) {
       fail("{}: cannot write: {}", parent.string(), std::generic_category().message(errno));
     }
     path_ = name;
   }
-  WorkFolder(const WorkFolder&) = delete;
-  WorkFolder& operator=(const WorkFolder&) = delete;
-  ~WorkFolder() {
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
     std::error_code ignored;
     remove_all(path_, ignored);
   }
@@ -75,8 +85,13 @@ Collection to_collection(const std::vector<Member>& members) {
 class Run {
  public:
   Run(const CollectJob& job, const std::vector<Path>& files, const ChainStore& chains,
-      const Path& work)
-      : job_(job), files_(files), chains_(chains), work_(work), fates_(chains.records().size()) {}
+      Journal& journal, const Path& work)
+      : job_(job),
+        files_(files),
+        chains_(chains),
+        journal_(journal),
+        work_(work),
+        fates_(chains.records().size()) {}
 
   CollectSummary run(const Ledger& ledger) {
     std::vector<std::vector<int>> clusters = find_clusters();
@@ -87,8 +102,9 @@ class Run {
     if (job_.on_stage) job_.on_stage(CollectStage::building, total);
     kernels::cpu::parallel_for(job_.threads, std::ssize(clusters), [&](std::int64_t c, int) {
       const std::vector<int>& cluster = clusters[c];
+      bool is_kept = false;
       try {
-        build(cluster);
+        is_kept = build_unless_kept(cluster);
       } catch (const Error& error) {
         for (const int chain : cluster) fates_[chain].reason = "its cluster failed";
         const std::scoped_lock lock(mutex_);
@@ -96,7 +112,8 @@ class Run {
             fmt::format("the cluster of {}: {}", name_of(cluster[0]), error.what());
       }
       const std::scoped_lock lock(mutex_);
-      if (job_.on_progress) job_.on_progress(cluster.size());
+      kept_clusters_ += is_kept;
+      if (job_.on_progress) job_.on_progress(cluster.size(), is_kept);
     });
     return finish(ledger);
   }
@@ -108,11 +125,40 @@ class Run {
     std::string reason;     // why it is in no collection
   };
 
+  struct Built {
+    Path folder;
+    std::vector<std::string> rows;  // of `stats.csv`
+  };
+
   [[nodiscard]] const std::string& name_of(int chain) const {
     return chains_.records()[chain].name;
   }
 
-  // Those with two chains or more.
+  // Of two chains or more, as places in `usable`.
+  std::vector<std::vector<int>> clusters_of(const std::vector<int>& usable) {
+    const auto count = static_cast<int>(usable.size());
+    const auto letters_of = [&](int i) { return chains_.letters_of(chains_.records()[usable[i]]); };
+    std::string source = fmt::format("clusters {} {} ", job_.limits.identity, job_.limits.coverage);
+    for (int i = 0; i < count; ++i) source += fingerprint(letters_of(i));
+    std::vector<std::vector<int>> clusters;
+    if (const auto kept = journal_.find(source)) {
+      const std::string piece = journal_.read(*kept);
+      for (const std::string_view line : lines_of(piece)) {
+        std::istringstream numbers{std::string(line)};
+        clusters.emplace_back(std::istream_iterator<int>(numbers), std::istream_iterator<int>());
+      }
+      return clusters;
+    }
+    clusters = cluster_sequences(count, letters_of, job_.limits, ScratchFolder(work_).path(),
+                                 job_.threads);
+    std::erase_if(clusters, [](const std::vector<int>& cluster) { return cluster.size() < 2; });
+    std::string piece;
+    for (const std::vector<int>& cluster : clusters)
+      piece += fmt::format("{}\n", fmt::join(cluster, " "));
+    journal_.add(source, piece);
+    return clusters;
+  }
+
   std::vector<std::vector<int>> find_clusters() {
     std::vector<int> usable;
     for (int chain = 0; chain < std::ssize(fates_); ++chain) {
@@ -122,12 +168,7 @@ class Run {
     }
     if (usable.size() < 2) return {};
     if (job_.on_stage) job_.on_stage(CollectStage::clustering, usable.size());
-    const WorkFolder folder(work_);
-    auto clusters = cluster_sequences(
-        static_cast<int>(usable.size()),
-        [&](int i) { return chains_.letters_of(chains_.records()[usable[i]]); }, job_.limits,
-        folder.path(), job_.threads);
-    std::erase_if(clusters, [](const std::vector<int>& cluster) { return cluster.size() < 2; });
+    auto clusters = clusters_of(usable);
     for (std::vector<int>& cluster : clusters) {
       for (int& chain : cluster) chain = usable[chain];
       for (const int chain : cluster) fates_[chain] = {cluster[0], ""};
@@ -140,7 +181,7 @@ class Run {
     sequences.reserve(cluster.size());
     for (const int chain : cluster)
       sequences.push_back(chains_.letters_of(chains_.records()[chain]));
-    const std::vector<std::string> rows = align_sequences(sequences, WorkFolder(work_).path());
+    const std::vector<std::string> rows = align_sequences(sequences, ScratchFolder(work_).path());
     std::vector<Member> members;
     for (std::size_t m = 0; m < cluster.size(); ++m) {
       const VectorField positions = chains_.positions_of(chains_.records()[cluster[m]]);
@@ -157,7 +198,43 @@ class Run {
     return members;
   }
 
-  void build(const std::vector<int>& cluster) {
+  // Its files wait in a folder named after all that they are made from. Returns whether a stopped
+  // run had made them.
+  bool build_unless_kept(const std::vector<int>& cluster) {
+    std::string made_from = std::to_string(job_.references);
+    for (const int chain : cluster) {
+      const ChainStore::Record& record = chains_.records()[chain];
+      made_from += fmt::format(" {} {}", record.name, chains_.fingerprint_of(record));
+    }
+    const Path folder = work_ / fingerprint(made_from);
+    // A run that was stopped while its results entered the folder has left only some files.
+    const auto source = [&] {
+      std::string stamp = made_from;
+      for (const Path& file : files_in(folder)) stamp += fmt::format(" {}", file_size(file));
+      return stamp;
+    };
+    make_directories(folder);
+    const auto kept = journal_.find(source());
+    // The lines are each chain's reason, and then the rows of `stats.csv`.
+    std::string piece;
+    if (kept) {
+      piece = journal_.read(*kept);
+    } else {
+      const std::string rows = build(cluster, folder);
+      for (const int chain : cluster) piece += fates_[chain].reason + '\n';
+      piece += rows;
+      journal_.add(source(), piece);
+    }
+    const std::vector<std::string_view> lines = lines_of(piece);
+    auto line = lines.begin();
+    for (const int chain : cluster) fates_[chain].reason = *line++;
+    const std::scoped_lock lock(mutex_);
+    if (line != lines.end()) built_[cluster[0]] = {folder, {line, lines.end()}};
+    return kept.has_value();
+  }
+
+  // Returns its rows of `stats.csv`.
+  std::string build(const std::vector<int>& cluster, const Path& folder) {
     const Ensemble ensemble = make_ensemble(aligned_members(cluster));
     const auto fate_of = [&](const std::string& name) -> Fate& {
       return fates_[*std::ranges::lower_bound(cluster, name, {},
@@ -166,19 +243,18 @@ class Run {
     for (const auto& [name, reason] : ensemble.removals) fate_of(name).reason = reason;
     if (ensemble.members.size() < 2) {
       fate_of(ensemble.members[0].name).reason = "no other conformation";
-      return;
+      return "";
     }
-    std::vector<std::string> rows;
+    std::string rows;
     for (const Reference& reference : choose_references(ensemble.members, job_.references)) {
-      rows.push_back(write(name_of(cluster[0]), ensemble, reference));
+      rows += write(name_of(cluster[0]), ensemble, reference, folder);
     }
-    const std::scoped_lock lock(mutex_);
-    stats_[cluster[0]] = std::move(rows);
+    return rows;
   }
 
   // Writes one collection's files, and returns its row of `stats.csv`.
-  [[nodiscard]] std::string write(const std::string& first_member, const Ensemble& ensemble,
-                                  const Reference& reference) const {
+  [[nodiscard]] static std::string write(const std::string& first_member, const Ensemble& ensemble,
+                                         const Reference& reference, const Path& folder) {
     const std::vector<Member> members = superposed_on(ensemble.members, reference.member);
     const Collection collection = to_collection(members);
     const Sample truth = ground_truth(collection, 0);
@@ -186,7 +262,7 @@ class Run {
     std::string alignment;
     for (const Member& member : members)
       alignment += fmt::format(">{}\n{}\n", member.name, member.row);
-    write_collection(collection, alignment, name, work_ / kBinaries, work_ / kAlignments);
+    write_collection(collection, alignment, name, folder, folder);
     const std::string& row = collection.reference_row;
     return fmt::format("{},{},{},{:.3f},{:.4f},{:.4f},{},{},{:.3f},{:.3f},{:.3f},{:.3f},{:.3f}\n",
                        name, members.size(), std::ssize(row) - std::ranges::count(row, kGap),
@@ -197,7 +273,8 @@ class Run {
   }
 
   [[nodiscard]] CollectSummary finish(const Ledger& ledger) const {
-    CollectSummary summary{.chains = fates_.size(), .proteins = stats_.size()};
+    CollectSummary summary{
+        .chains = fates_.size(), .proteins = built_.size(), .kept_clusters = kept_clusters_};
     std::string members = kMembersHeader, stats = kStatsHeader;
     for (std::size_t chain = 0; chain < fates_.size(); ++chain) {
       const ChainStore::Record& record = chains_.records()[chain];
@@ -208,17 +285,18 @@ class Run {
                                  reason));
       summary.members += reason.empty();
     }
-    for (const auto& [first_member, rows] : stats_) {
-      for (const std::string& row : rows) stats.append(row);
-      summary.collections += rows.size();
+    for (const auto& [first_member, built] : built_) {
+      for (const std::string& row : built.rows) stats.append(row) += '\n';
+      summary.collections += built.rows.size();
     }
     for (const auto& [first_member, message] : failures_) summary.failures.push_back(message);
     const bool has_earlier = exists(job_.folder / "stats.csv") && exists(job_.folder / kAlignments);
-    if (stats_.empty() && has_earlier) return summary;
-    if (!stats_.empty()) {
-      for (const char* part : {kBinaries, kAlignments}) {
-        make_directories(job_.folder / part);
-        for (const Path& file : files_in(work_ / part)) {
+    if (built_.empty() && has_earlier) return summary;
+    if (!built_.empty()) {
+      for (const char* part : {kBinaries, kAlignments}) make_directories(job_.folder / part);
+      for (const auto& [first_member, built] : built_) {
+        for (const Path& file : files_in(built.folder)) {
+          const char* part = file.extension() == ".bin" ? kBinaries : kAlignments;
           ledger.move_in(file, job_.folder / part / file.filename());
         }
       }
@@ -234,12 +312,32 @@ class Run {
   const CollectJob& job_;
   const std::vector<Path>& files_;
   const ChainStore& chains_;
+  Journal& journal_;
   const Path& work_;
   std::vector<Fate> fates_;
-  std::mutex mutex_;  // guards what follows, which is by each cluster's first chain
-  std::map<int, std::vector<std::string>> stats_;
+  std::mutex mutex_;  // guards what follows; the maps are by each cluster's first chain
+  std::map<int, Built> built_;
   std::map<int, std::string> failures_;
+  std::size_t kept_clusters_ = 0;
 };
+
+CollectSummary collect_files(const CollectJob& job, const std::vector<Path>& files,
+                             const Path& work, const Ledger& ledger) {
+  Journal journal(work / "journal");
+  if (job.on_stage) job.on_stage(CollectStage::reading, files.size());
+  std::size_t kept_files = 0;
+  const ChainStore chains(files, journal, job.threads, [&](bool is_kept) {
+    kept_files += is_kept;
+    if (job.on_progress) job.on_progress(1, is_kept);
+  });
+  CollectSummary summary;
+  // With nothing read, an earlier run's tables stay.
+  if (!chains.records().empty()) summary = Run(job, files, chains, journal, work).run(ledger);
+  summary.kept_files = kept_files;
+  summary.failures.insert(summary.failures.begin(), chains.failures().begin(),
+                          chains.failures().end());
+  return summary;
+}
 
 }  // namespace
 
@@ -247,17 +345,16 @@ CollectSummary collect(const CollectJob& job) {
   const Ledger ledger(job.folder, "collect");
   require_free(ledger, job.folder);
   require_aligners();
-  auto [files, failures] = list_structure_files(job.inputs);
-  make_directories(job.folder);
-  const WorkFolder work(job.folder);
-  if (job.on_stage) job.on_stage(CollectStage::reading, files.size());
-  const ChainStore chains(files, work.path(), job.threads, [&] {
-    if (job.on_progress) job.on_progress(1);
-  });
-  failures.insert(failures.end(), chains.failures().begin(), chains.failures().end());
-  CollectSummary summary;
-  // With nothing read, an earlier run's tables stay.
-  if (!chains.records().empty()) summary = Run(job, files, chains, work.path()).run(ledger);
+  const auto [files, failures] = list_structure_files(job.inputs);
+  const FolderLock lock(job.folder);
+  const Path work = job.folder / kWork;
+  const bool continues = exists(work);
+  std::error_code ignored;  // a killed run's aligner may still be writing
+  remove_all(work / kScratch, ignored);
+  make_directories(work / kScratch);
+  CollectSummary summary = collect_files(job, files, work, ledger);
+  // A mistyped input must not cost a stopped run its work.
+  if (summary.collections > 0 || !continues) remove_all(work, ignored);
   summary.failures.insert(summary.failures.begin(), failures.begin(), failures.end());
   return summary;
 }

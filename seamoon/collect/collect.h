@@ -18,10 +18,10 @@ struct CollectJob {
   int references = 1;  // at most, for each cluster
   ClusterLimits limits{};
   int threads = 1;
-  // A stage begins, with `total` files or chains to deal with; and `count` of them are done. One
-  // thread calls at a time.
+  // A stage begins, with `total` files or chains to deal with; and `count` of them are done, or
+  // kept from a stopped run. One thread calls at a time.
   std::function<void(CollectStage stage, std::size_t total)> on_stage{};
-  std::function<void(std::size_t count)> on_progress{};
+  std::function<void(std::size_t count, bool is_kept)> on_progress{};
 };
 
 struct CollectSummary {
@@ -29,13 +29,15 @@ struct CollectSummary {
   std::size_t proteins = 0;             // clusters that gave collections
   std::size_t collections = 0;          // one for each of their references
   std::size_t left_over = 0;            // of earlier runs: still there, and not in `stats.csv`
-  bool wrote_tables = false;            // an earlier run's stay if this one has no collection
+  std::size_t kept_files = 0, kept_clusters = 0;  // from a stopped run
+  bool wrote_tables = false;  // an earlier run's stay if this one has no collection
   std::vector<std::string> failures{};
 };
 
 // Writes `bin_dance/`, `aln_dance/`, `stats.csv` and `members.csv`. A file or a cluster that fails
 // does not stop the others. Each thread holds one file, or one cluster, at a time. The results
-// enter the folder together at the end, and replace none but an earlier run's.
+// enter the folder together at the end, and replace none but an earlier run's. A run that was
+// stopped continues, from the files and clusters that are still the same.
 CollectSummary collect(const CollectJob& job);
 
 }  // namespace seamoon

@@ -211,6 +211,41 @@ TEST_F(Collect, ARerunLosesNothingUnlessItFinishes) {
             2);
 }
 
+TEST_F(Collect, AStoppedRunContinuesWithWhatIsUnchanged) {
+  for (int i = 0; const char* name : {"a", "b", "c", "d"})
+    write_file(folder / fmt::format("in/{}.pdb", name), pdb_text(i++ % 2));
+  write_file(folder / "in/e.pdb", pdb_text(2, "", 0, 6));
+  write_file(folder / "in/f.pdb", "ATOM  broken");
+  // The larger cluster, of a, b and c, needs no aligner, and is done first.
+  const std::string clusters = R"(printf '0\t0\n0\t1\n0\t2\n3\t3\n3\t4\n' > "$3"_cluster.tsv)";
+  const auto stopped_and_continued = [&](const std::string& out, const auto& between) {
+    const std::vector<std::string> command{"collect", "in", "-o", out, "-n", "2", "--threads", "1"};
+    stand_in("mmseqs", R"([ "$1" = version ] || )" + clusters);
+    stand_in("mafft", R"([ "$1" = --version ] || kill -9 $PPID)");
+    EXPECT_EQ(run(command).status, 128 + 9);
+    remove(folder / "bin/mafft");
+    EXPECT_EQ(run({"collect", "mistyped", "-o", out}).status, 1);
+    between();
+    EXPECT_EQ(run({"collect", "in", "-o", out + "_whole", "-n", "2"}).status, 1);
+    stand_in("mmseqs", R"([ "$1" = version ])");
+    const Outcome outcome = run(command);
+    EXPECT_THAT(outcome.err, HasSubstr("f.pdb: line 1"));
+    EXPECT_FALSE(exists(folder / out / ".collecting"));
+    for (const char* part : {"", "bin_dance", "aln_dance"}) {
+      const std::vector<Path> want = files_in(folder / (out + "_whole") / part);
+      EXPECT_EQ(files_in(folder / out / part).size(), want.size());
+      for (const Path& file : want) {
+        EXPECT_EQ(map_file(folder / out / part / file.filename()).bytes(), map_file(file).bytes());
+      }
+    }
+    return outcome.err;
+  };
+  EXPECT_THAT(stopped_and_continued("same", [] {}),
+              AllOf(HasSubstr("5 files and 1 clusters kept"), HasSubstr("4 collections of 2")));
+  const auto move_one = [&] { write_file(folder / "in/b.pdb", pdb_text(4) + "END\n"); };
+  EXPECT_THAT(stopped_and_continued("changed", move_one), HasSubstr("4 files and 0 clusters kept"));
+}
+
 TEST_F(Collect, RefusesToReplaceAnotherProgramsResults) {
   for (const char* file : {"stats.csv", "bin_dance/AA_AA_raw_coords_ca.bin"}) {
     remove_all(folder / "out");
