@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "seamoon/data/sharing.h"
+#include "seamoon/model/check_encoder.h"
 #include "seamoon/predict/backbones.h"
 #include "tools/command.h"
 #include "tools/download_progress.h"
@@ -49,6 +50,7 @@ PredictJob prepare(const Flags& flags, const Common& common) {
               model.embedding_model);
       job.encoder = find_encoder(flags.encoder, downloads);
     } else if (!stored && model.reads_embeddings()) {
+      check_published_encoder(model);
       job.encoder = find_encoder(model.embedding_model, downloads);
     }
   });

@@ -14,4 +14,14 @@ inline void check_encoder(const Path& folder, const ModelConfig& model) {
           name_of(encoder.family), encoder.width, model.embedding_model, model.embedding_width);
 }
 
+// The same for the published language model of its family, before gigabytes are downloaded.
+inline void check_published_encoder(const ModelConfig& model) {
+  const int width = parse_config("{}", {"Model_Configuration.emb_model=" + model.embedding_model})
+                        .model.embedding_width;
+  require(width == model.embedding_width,
+          "the network takes embeddings {} wide, and the usual {}'s are {}; name the language "
+          "model of its samples with --encoder",
+          model.embedding_width, model.embedding_model, width);
+}
+
 }  // namespace seamoon

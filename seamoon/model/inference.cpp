@@ -21,10 +21,12 @@ class Run {
     const ModelConfig& model = predictor_.config();
     work_.samples = {job.samples, model.embedding_model};
     work_.names = read_name_list(job.list);
+    std::error_code unreadable;
+    require(job.samples.empty() || exists(Path(job.samples), unreadable) || unreadable,
+            "{}: no such folder of samples", job.samples);
     work_.needs = {.width = model.embedding_width, .reference = job.torque};
     const std::string name =
         absolute(Path(job.weights)).lexically_normal().parent_path().filename();
-    std::error_code unreadable;
     results_ = {.folder = Path(job.output) / (name + (job.torque ? "_torque" : "")),
                 .names = work_.names,
                 .torque = job.torque,

@@ -229,6 +229,8 @@ TEST_F(Predict, TakesAnEncoderByNameAndDownloadsNoneByMistake) {
     return run({"in.fasta", "-o", "out", "-m", "net.safetensors", "--encoder", encoder});
   };
   EXPECT_THAT(with("lab/tuned").err, HasSubstr("`seamoon download` gets it"));
+  EXPECT_THAT(run({"in.fasta", "-o", "out", "-m", "net.safetensors"}).err,
+              HasSubstr("takes embeddings 32 wide, and the usual ProstT5's are 1024"));
   EXPECT_THAT(with("ESM").err, HasSubstr("this is ESM, and the network takes ProstT5"));
   for (const auto& [name, repository] :
        {std::pair{"lab/tuned", "lab/tuned"}, {"ProstT5", "Rostlab/ProstT5_fp16"}}) {

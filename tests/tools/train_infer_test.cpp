@@ -102,6 +102,13 @@ TEST_F(Trained, WeightsOfAnotherConfigurationAreRefused) {
               AllOf(HasSubstr("best.safetensors"), HasSubstr("do not fit the configuration")));
 }
 
+TEST_F(Trained, AMistypedFolderOfSamplesIsToldOnce) {
+  const Outcome outcome = run({"evaluate", "-m", "run/best.safetensors", "-l", "validation.txt",
+                               "-p", "smaples", "--quiet"});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_EQ(outcome.err, "seamoon: smaples: no such folder of samples\n");
+}
+
 TEST(Program, WrongUsageExitsWithTwo) {
   for (const std::vector<std::string>& arguments :
        std::vector<std::vector<std::string>>{{},
