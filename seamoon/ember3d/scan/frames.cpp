@@ -9,10 +9,6 @@ namespace {
 constexpr int kRibbonSteps = 8;
 constexpr double kLabelSize = 16.0 / 12;  // of the type size
 
-double type_size_for(const FrameSize& size) {
-  return 12 * std::min(size.width / 1280.0, size.height / 720.0);
-}
-
 int panel_start(const FrameSize& size) { return size.width * 3 / 5; }
 
 // With square cells, in the upper part of the right-hand panel.
@@ -47,29 +43,32 @@ void check_frame_size(const FrameSize& size) {
           size.width, size.height);
 }
 
+FrameLayout::FrameLayout(const FrameSize& size)
+    : type_size(12 * std::min(size.width / 1280.0, size.height / 720.0)),
+      cartoon{0, static_cast<int>(3 * type_size), panel_start(size),
+              size.height - static_cast<int>(7 * type_size)},
+      map(map_area_for(size, type_size)),
+      matrix{panel_start(size), map.bottom(), size.width - panel_start(size),
+             size.height - map.bottom()} {}
+
 FramePainter::FramePainter(const FrameSize& size, const Folded& wild_type,
                            const MutationMatrix& matrix)
     : matrix_(&matrix),
-      type_size_(type_size_for(size)),
-      cartoon_area_{0, static_cast<int>(3 * type_size_), panel_start(size),
-                    size.height - static_cast<int>(7 * type_size_)},
-      map_area_(map_area_for(size, type_size_)),
-      matrix_area_{panel_start(size), map_area_.bottom(), size.width - panel_start(size),
-                   size.height - map_area_.bottom()},
+      layout_(size),
       camera_(atoms_of(wild_type.xyz), weights_of(wild_type)),
-      cartoon_(cartoon_area_, scale_for(camera_, cartoon_area_)),
+      cartoon_(layout_.cartoon, scale_for(camera_, layout_.cartoon)),
       background_(size.width, size.height),
       frame_(background_) {
   const int length = wild_type.xyz.extent(0);
   Canvas canvas(background_);
   draw_surroundings(canvas, {"Distances, Å", length, length, "", distance_colour, kFurthest, 5},
-                    map_area_, type_size_);
-  matrix.draw(canvas, matrix_area_, type_size_);
+                    layout_.map, layout_.type_size);
+  matrix.draw(canvas, layout_.matrix, layout_.type_size);
   draw_legend(canvas);
 }
 
 void FramePainter::draw_legend(Canvas& canvas) const {
-  const int unit = static_cast<int>(type_size_), middle = cartoon_area_.bottom() + 2 * unit;
+  const int unit = static_cast<int>(layout_.type_size), middle = layout_.cartoon.bottom() + 2 * unit;
   const Box bar{9 * unit, middle - unit / 2, 12 * unit, unit};
   Image colours(bar.width, 1);
   for (int x = 0; x < bar.width; ++x) {
@@ -92,15 +91,16 @@ const Image& FramePainter::paint(std::size_t index, const Folded& mutant) {
   cartoon_.paint(frame_, ribbon_through(chain, kRibbonSteps), colours);
 
   Canvas canvas(frame_);
+  const double type_size = layout_.type_size;
   const auto [x, y] = cartoon_.pixel_of(chain[mutation.position]);  // even if it lies behind
-  if (x < cartoon_area_.right()) canvas.ring(x, y, 1.6 * type_size_, type_size_ / 5, kHighlight);
-  const double label_size = kLabelSize * type_size_;
-  canvas.text(mutation.label(), type_size_, 1.6 * type_size_, label_size, Anchor::left);
-  canvas.text(fmt::format("score {:.3f}", matrix_->scores()[index]), 8 * type_size_,
-              1.6 * type_size_, label_size, Anchor::left);
-  canvas.picture(distance_image(mutant.distance_map, kFurthest), cells_of(map_area_, type_size_));
-  const Box cell = matrix_->cell_of(mutation, matrix_area_, type_size_);
-  const int line = std::max(1, static_cast<int>(type_size_ / 6));
+  if (x < layout_.cartoon.right()) canvas.ring(x, y, 1.6 * type_size, type_size / 5, kHighlight);
+  const double label_size = kLabelSize * type_size;
+  canvas.text(mutation.label(), type_size, 1.6 * type_size, label_size, Anchor::left);
+  canvas.text(fmt::format("score {:.3f}", matrix_->scores()[index]), 8 * type_size,
+              1.6 * type_size, label_size, Anchor::left);
+  canvas.picture(distance_image(mutant.distance_map, kFurthest), cells_of(layout_.map, type_size));
+  const Box cell = matrix_->cell_of(mutation, layout_.matrix, type_size);
+  const int line = std::max(1, static_cast<int>(type_size / 6));
   canvas.frame(cell, 2 * line, kWhite);  // magenta alone is lost on red
   canvas.frame(cell, line, kHighlight);
   return frame_;

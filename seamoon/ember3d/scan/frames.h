@@ -15,6 +15,14 @@ struct FrameSize {
 // An Error unless the panels fit, and H.264 can hold it.
 void check_frame_size(const FrameSize& size);
 
+// Where a frame's panels lie.
+struct FrameLayout {
+  explicit FrameLayout(const FrameSize& size);
+
+  double type_size;
+  Box cartoon, map, matrix;
+};
+
 // On the left the mutant's cartoon, superposed on the wild type under a camera that stays still. On
 // the right its distance map, on a fixed scale, and the matrix with its cell marked. Each thread
 // needs its own copy.
@@ -26,16 +34,11 @@ class FramePainter {
   // `index` is into the matrix's mutations. The picture lasts until the next call.
   const Image& paint(std::size_t index, const Folded& mutant);
 
-  [[nodiscard]] const Box& cartoon_area() const { return cartoon_area_; }
-  [[nodiscard]] const Box& map_area() const { return map_area_; }
-  [[nodiscard]] const Box& matrix_area() const { return matrix_area_; }
-
  private:
   void draw_legend(Canvas& canvas) const;
 
   const MutationMatrix* matrix_;
-  double type_size_;
-  Box cartoon_area_, map_area_, matrix_area_;
+  FrameLayout layout_;
   Camera camera_;
   CartoonPainter cartoon_;
   Image background_, frame_;

@@ -203,7 +203,7 @@ class Scan {
         const int count = std::min<std::size_t>(threads, mutations.size() - first);
         kernels::cpu::parallel_for(threads, count, [&](std::int64_t n, int /*thread*/) {
           frames[n] = &painters[n].paint(first + n, kept_mutant(mutations[first + n]));
-          plots[n] = to_png(*frames[n], painters[n].map_area());
+          plots[n] = to_png(*frames[n], FrameLayout(movie.size).map);
         });
         for (int n = 0; n < count; ++n) {
           file.add(*frames[n]);

@@ -84,7 +84,8 @@ TEST(MovieFrames, ARigidMotionChangesNothingAndTheMutationIsMarked) {
   const MutationMatrix matrix("name", std::string(40, 'A'), std::vector<double>(19 * 40, 0.5));
   FramePainter painter({}, folded_along(chain), matrix);
   const Image still = painter.paint(100, folded_along(chain));
-  const Box cartoon = painter.cartoon_area();
+  const FrameLayout layout(FrameSize{});
+  const Box cartoon = layout.cartoon;
   EXPECT_GT(share_changed(still, Image(1280, 720), cartoon), 0.05);
   const Folded turned = folded_along(transformed({{{0, 1, 0}, {0, 0, 1}, {1, 0, 0}}}, chain));
   EXPECT_EQ(share_changed(painter.paint(100, turned), still, {0, 0, 1280, 720}), 0);
@@ -93,14 +94,14 @@ TEST(MovieFrames, ARigidMotionChangesNothingAndTheMutationIsMarked) {
   EXPECT_GT(share_changed(later, still, cartoon), 0.001);
   EXPECT_LT(share_changed(later, still, cartoon), 0.03);
   EXPECT_GT(share_changed(later, still, {0, 0, 80, cartoon.y}), 0.02) << "the label";
-  const Box cell = matrix.cell_of(matrix.mutations()[600], painter.matrix_area(), 12);
+  const Box cell = matrix.cell_of(matrix.mutations()[600], layout.matrix, 12);
   EXPECT_EQ(later.at(cell.x - 1, cell.y) & 0xFFFFFFU, to_pixel(kHighlight));
 
   // A map whose longest distance is shorter keeps its other colours.
   const Folded compact = folded_along(chain);
   for (float& distance : compact.distance_map.values<float>())
     distance = std::min(distance, 12.25F);
-  const Box map = cells_of(painter.map_area(), 12);
+  const Box map = cells_of(layout.map, 12);
   const int third = map.x + 5 * map.width / 80;
   EXPECT_EQ(painter.paint(100, compact).at(third, map.y + 1), still.at(third, map.y + 1));
 }
