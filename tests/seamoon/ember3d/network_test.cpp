@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "engine/io/safetensors.h"
+#include "seamoon/ember3d/results/formats.h"
 #include "tests/reference/values.h"
 #include "tests/support/devices.h"
 #include "tests/support/ember3d.h"
@@ -40,14 +41,7 @@ TensorMap run_case(const Ember3dCase& seeded, const Device& device, DType precis
       [&](ember3d::State& state) { network.inputs().project(state, features); },
       {.pairwise = Pairwise::all}, observe);
 
-  TensorMap arranged{{"xyz", folded.xyz},
-                     {"plddt", folded.plddt},
-                     {"mean_bin", folded.mean_bin},
-                     {"distance_map", folded.distance_map},
-                     {"logits.dist", folded.dist_logits},
-                     {"logits.omega", folded.omega_logits},
-                     {"logits.theta", folded.theta_logits},
-                     {"logits.phi", folded.phi_logits}};
+  TensorMap arranged = ember3d::all_tensors("", folded).tensors;
   for (const auto& [name, values] : got) {
     if (name.find(".stage") != std::string::npos) {
       const Axes features_of(values, "ixc");
