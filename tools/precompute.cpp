@@ -1,13 +1,10 @@
 // The three `precompute-*` commands, which differ only in what they read.
 
-#include "seamoon/precompute/precompute.h"
-
 #include <memory>
 
 #include "seamoon/data/collection.h"
-#include "seamoon/data/fingerprint.h"
 #include "seamoon/data/name_list.h"
-#include "seamoon/data/sharing.h"
+#include "seamoon/precompute/sources.h"
 #include "tools/command.h"
 #include "tools/download_progress.h"
 #include "tools/failures.h"
@@ -16,14 +13,10 @@
 namespace seamoon::tools {
 namespace {
 
-struct Flags {
+struct Flags : EncoderChoice, CollectionFolders {
   std::vector<std::string> inputs;
   std::string prefixes = "data_test/example_list.txt";
-  std::string binaries = "data_test/bin_dance";
-  std::string alignments = "data_test/aln_dance";
   std::string output = "data_test/training_data";
-  std::string model;
-  std::string encoder;
   int least_motions = ModelConfig{}.motions;
 };
 
@@ -37,34 +30,15 @@ std::shared_ptr<Flags> add_flags(CLI::App& command, const std::vector<std::strin
   return flags;
 }
 
-// Also fits the job to it.
-std::unique_ptr<language::Encoder> open_encoder(const Flags& flags, const Common& common,
-                                                PrecomputeJob& job) {
-  if (flags.model == "none") return nullptr;
-  const Device device = common.open_device();
-  const std::string model = flags.model.empty() ? ModelConfig{}.embedding_model : flags.model;
-  Path folder;
-  first_rank_first(common.ranks, [&] {
-    folder = find_encoder(flags.encoder.empty() ? model : flags.encoder,
-                          download_progress(common.quiet));
-  });
-  const std::string_view held = embedding_model_of(language::read_architecture(folder).family);
-  require(flags.model.empty() || held == model, "{}: this is {}, not {}", folder.string(), held,
-          model);
-  const DType precision = common.precision.value_or(DType::f32);
-  job.origin = fmt::format("{}{}", name_of(precision), encoder_stamp(folder));
-  job.batch_rows = language::Encoder::token_budget(device);
-  return std::make_unique<language::Encoder>(folder, device, precision);
-}
-
 ExitStatus run(PrecomputeJob job, const std::vector<std::string>& unread, const Flags& flags,
                const Common& common) {
   report_failures(unread, common.ranks);  // now, since the run may take hours
   require(!job.names.empty(), "the inputs hold no protein");
-  make_directories(job.folder);  // before anything is downloaded
-  const auto encoder = open_encoder(flags, common, job);
+  job.folder = flags.output;
   job.threads = common.threads;
   job.ranks = common.ranks;
+  make_directories(job.folder);  // before anything is downloaded
+  const auto encoder = flags.model == "none" ? nullptr : open_encoder(flags, common.open_device(), common.precision.value_or(DType::f32), download_progress(common.quiet), job);
   std::optional<Progress> progress;
   job.started = [&](std::int64_t residues) {
     progress.emplace(common.quiet, static_cast<double>(residues));
@@ -82,32 +56,21 @@ ExitStatus run(PrecomputeJob job, const std::vector<std::string>& unread, const 
   return unread.empty() ? status : kFailure;
 }
 
-Action from_proteins(CLI::App& command, bool needs_structure) {
+Action from_proteins(CLI::App& command, NeedsStructure needs_structure) {
   const auto flags = add_flags(command, {"ProstT5", "ProtT5", "ESM"});
   command.add_option("-i,--input-files", flags->inputs, "Files, folders, or lists of them")
       ->required();
   return [=](const Common& common) {
     const ProteinRecords records = read_proteins({flags->inputs.begin(), flags->inputs.end()});
-    const auto make = [&](std::size_t index) {
-      const Protein& protein = records.proteins[index];
-      require(protein.structure || !needs_structure, "{} has no structure",
-              protein.source.string());
-      return sample_of(protein);
-    };
-    const auto length_of = [&](std::size_t index) {
-      return std::ssize(records.proteins[index].sequence);
-    };
-    PrecomputeJob job{{}, make, length_of, flags->output};
-    for (const Protein& protein : records.proteins) job.names.push_back(protein.name);
-    return run(std::move(job), records.failures, *flags, common);
+    return run(job_for_proteins(records.proteins, needs_structure), records.failures, *flags, common);
   };
 }
 
-Action precompute_from_fasta_command(CLI::App& command) { return from_proteins(command, false); }
+Action precompute_from_fasta_command(CLI::App& command) { return from_proteins(command, NeedsStructure::no); }
 
 Action precompute_from_pdb_command(CLI::App& command) {
   command.alias("precompute-w-pdb");
-  return from_proteins(command, true);
+  return from_proteins(command, NeedsStructure::yes);
 }
 
 Action precompute_w_gt_command(CLI::App& command) {
@@ -119,16 +82,7 @@ Action precompute_w_gt_command(CLI::App& command) {
       ->check(CLI::Range(1, kStoredMotions));
   return [flags](const Common& common) {
     const std::vector<std::string> names = read_name_list(flags->prefixes);
-    const auto read = [&](std::size_t index) {
-      return read_collection(names[index], flags->binaries, flags->alignments);
-    };
-    const auto make = [&](std::size_t index) {
-      return ground_truth(read(index), flags->least_motions);
-    };
-    const auto length_of = [&](std::size_t index) {
-      return std::ranges::count_if(read(index).reference_row, [](char c) { return c != '-'; });
-    };
-    return run({names, make, length_of, flags->output}, {}, *flags, common);
+    return run(job_for_collections(names, *flags, flags->least_motions), {}, *flags, common);
   };
 }
 

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "seamoon/model/weights.h"
+#include "seamoon/train/run_files.h"
 #include "tools/progress.h"
 #include "tools/stop_signals.h"
 #include "tools/training_flags.h"
@@ -80,7 +81,7 @@ ExitStatus run(const Flags& flags, const Common& common) {
                            job.folder.string()));
     return static_cast<ExitStatus>(stopped);
   }
-  const Path best = job.folder / "best.safetensors";
+  const Path best = job.folder / kBestWeightsFile;
   if (const auto origin = read_weights(best).origin) {
     common.say(fmt::format("the weights of epoch {} are in {}", origin->epoch, best.string()));
   }

@@ -4,12 +4,12 @@
 #include <set>
 
 #include "kernels/error.h"
+#include "seamoon/train/run_files.h"
 
 namespace seamoon::report {
 namespace {
 
 constexpr const char* kPairs = "pairs.csv";
-constexpr const char* kHistory = "history.csv";
 
 bool is_there(const std::string& path) {
   std::error_code too_long;
@@ -19,7 +19,7 @@ bool is_there(const std::string& path) {
 // The last `depth` parts of the path, without a file name that says nothing.
 std::string label_for(const Path& file, int depth) {
   Path rest = absolute(file).lexically_normal();
-  const bool is_ours = rest.filename() == kPairs || rest.filename() == kHistory;
+  const bool is_ours = rest.filename() == kPairs || rest.filename() == kHistoryFile;
   rest = is_ours ? rest.parent_path() : rest.replace_extension();
   const auto parts = std::distance(rest.begin(), rest.end());
   Path label;
@@ -60,11 +60,11 @@ Source source_of(const std::string& argument) {
 void add_results(Request& request, const Source& source) {
   const auto& [label, path] = source;
   if (!is_directory(path)) {
-    (path.filename() == kHistory ? request.histories : request.pairs).push_back(source);
+    (path.filename() == kHistoryFile ? request.histories : request.pairs).push_back(source);
     return;
   }
-  const bool is_run = exists(path / kHistory);
-  if (is_run) request.histories.push_back({label, path / kHistory});
+  const bool is_run = exists(path / kHistoryFile);
+  if (is_run) request.histories.push_back({label, path / kHistoryFile});
   if (!is_run || exists(path / kPairs)) request.pairs.push_back({label, path / kPairs});
 }
 
@@ -76,7 +76,7 @@ Request request_for(const std::vector<std::string>& results,
   for (const std::string& argument : results) add_results(request, source_of(argument));
   for (const std::string& argument : histories) {
     Source& source = request.histories.emplace_back(source_of(argument));
-    if (is_directory(source.path)) source.path /= kHistory;
+    if (is_directory(source.path)) source.path /= kHistoryFile;
   }
   complete_labels(request.pairs);
   complete_labels(request.histories);

@@ -92,7 +92,7 @@ RunFolder::RunFolder(Path folder, const Dataset::Options& options, bool resume)
       precision_(options.precision),
       lock_(folder_) {
   const bool has_best = exists(best_path()), has_checkpoint = exists(checkpoint_path());
-  require(resume || !(has_best || exists(folder_ / "history.csv")),
+  require(resume || !(has_best || exists(folder_ / kHistoryFile)),
           "{} holds an earlier run: continue it with --resume, or choose another folder",
           folder_.string());
   if (has_checkpoint) {
@@ -198,7 +198,7 @@ void RunFolder::save(const Trainer& trainer, bool with_checkpoint) {
       kept_ = best;
       kept_is_ours_ = true;
     }
-    if (history.count() > 0) write_file(folder_ / "history.csv", history.to_csv());
+    if (history.count() > 0) write_file(folder_ / kHistoryFile, history.to_csv());
     if (with_checkpoint) write_checkpoint(checkpoint_path(), {state_snapshot_, history, notes_});
   });
 }

@@ -9,6 +9,7 @@
 #include "seamoon/model/weights.h"
 #include "seamoon/train/checkpoint.h"
 #include "seamoon/train/folder_lock.h"
+#include "seamoon/train/run_files.h"
 #include "seamoon/train/trainer.h"
 
 namespace seamoon {
@@ -32,7 +33,7 @@ class RunFolder {
   // Waits for that, and throws if it failed.
   void wait();
 
-  [[nodiscard]] Path best_path() const { return folder_ / "best.safetensors"; }
+  [[nodiscard]] Path best_path() const { return folder_ / kBestWeightsFile; }
 
   // The epoch of the weights there; 0 if there are none. Only after wait().
   [[nodiscard]] int kept_epoch() const { return kept_.epoch; }

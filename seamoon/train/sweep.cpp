@@ -1,16 +1,11 @@
 #include "seamoon/train/sweep.h"
 
-#include <cmath>
-#include <map>
-#include <numeric>
-#include <tuple>
-
 #include "engine/digest.h"
 #include "engine/io/safetensors.h"
-#include "engine/io/table.h"
 #include "seamoon/model/weights.h"
 #include "seamoon/train/folder_lock.h"
 #include "seamoon/train/room.h"
+#include "seamoon/train/run_files.h"
 #include "seamoon/train/train.h"
 
 namespace seamoon {
@@ -19,7 +14,6 @@ namespace {
 using Indices = std::vector<std::size_t>;
 
 constexpr const char* kRankingFile = "ranking.csv";
-constexpr const char* kWeightsFile = "best.safetensors";
 // The last file of a finished run: its error, and a digest of the configuration.
 constexpr const char* kScoreFile = "score.safetensors";
 
@@ -32,14 +26,15 @@ class Scores {
     errors_[run] = error;
     finished_[run] = 1;
   }
-  [[nodiscard]] std::optional<double> of(std::size_t run) const {
-    return finished_[run] > 0 ? std::optional(errors_[run]) : std::nullopt;
-  }
-  [[nodiscard]] Scores pooled(const Ranks& ranks) const {
+  [[nodiscard]] RunErrors pooled(const Ranks& ranks) const {
     Scores all = *this;
     ranks.sum(std::span(all.errors_));
     ranks.sum(std::span(all.finished_));
-    return all;
+    RunErrors errors(errors_.size());
+    for (std::size_t run = 0; run < errors.size(); ++run) {
+      if (all.finished_[run] > 0) errors[run] = all.errors_[run];
+    }
+    return errors;
   }
 
  private:
@@ -54,7 +49,7 @@ std::optional<double> stored_score(const Path& folder, const Config& config) {
     TensorFile file = read_safetensors(folder / kScoreFile);
     const Tensor error = file.tensors["error"];
     if (file.metadata["configuration"] != digest_of(config) || error.shape() != Shape{1} ||
-        !exists(folder / kWeightsFile)) {
+        !exists(folder / kBestWeightsFile)) {
       return std::nullopt;
     }
     return *error.data<double>();
@@ -66,7 +61,7 @@ std::optional<double> stored_score(const Path& folder, const Config& config) {
 double score(const TrainingJob& job, const Device& device) {
   Config config = job.options.config;
   config.loss = {};
-  const Weights best = read_weights(job.folder / kWeightsFile);
+  const Weights best = read_weights(job.folder / kBestWeightsFile);
   const Network network = starting_network(config, device, &best.state);
   Dataset& data = job.data->validation();
   const auto batches = batches_by_length(data.lengths(), config.training.batch_size);
@@ -185,11 +180,11 @@ class Worker {
 };
 
 // This rank's part of the runs that have no score.
-Indices own_runs(const SweepJob& job, const Scores& scores) {
+Indices own_runs(const SweepJob& job, const RunErrors& errors) {
   Indices left, own;
   std::vector<std::int64_t> costs;
   for (std::size_t run = 0; run < job.runs.size(); ++run) {
-    if (scores.of(run)) continue;
+    if (errors[run]) continue;
     left.push_back(run);
     costs.push_back(cost_of(job.runs[run].config));
   }
@@ -199,56 +194,10 @@ Indices own_runs(const SweepJob& job, const Scores& scores) {
   return own;
 }
 
-Standing standing_of(const SweepJob& job, const Indices& runs, const Scores& scores) {
-  Standing standing{job.runs[runs.front()].variant, static_cast<int>(runs.size())};
-  std::vector<double> errors;
-  for (const std::size_t run : runs) {
-    const std::optional<double> error = scores.of(run);
-    if (!error) continue;
-    if (errors.empty() || *error < standing.least) {
-      standing.least = *error;
-      standing.best = job.runs[run].folder() / kWeightsFile;
-    }
-    errors.push_back(*error);
-  }
-  standing.finished = static_cast<int>(errors.size());
-  standing.mean =
-      std::accumulate(errors.begin(), errors.end(), 0.0) / std::max(standing.finished, 1);
-  double squares = 0;
-  for (const double error : errors) squares += (error - standing.mean) * (error - standing.mean);
-  if (standing.finished > 1) standing.deviation = std::sqrt(squares / (standing.finished - 1));
-  return standing;
-}
-
-std::vector<Standing> ranking_of(const SweepJob& job, const Scores& scores) {
-  std::map<std::string, Indices> variants;
-  for (std::size_t run = 0; run < job.runs.size(); ++run) {
-    variants[job.runs[run].variant].push_back(run);
-  }
-  std::vector<Standing> ranking;
-  ranking.reserve(variants.size());
-  for (const auto& [name, runs] : variants) ranking.push_back(standing_of(job, runs, scores));
-  std::ranges::sort(ranking, {}, [](const Standing& standing) {
-    return std::tuple(standing.finished == 0, standing.mean, std::string_view(standing.variant));
-  });
-  return ranking;
-}
-
-std::string to_csv(const std::vector<Standing>& ranking) {
-  std::string text = "rank,variant,runs,finished,mean_error,deviation,least_error,best_weights\n";
-  for (int place = 0; const Standing& row : ranking) {
-    const auto cell = [&](auto value) { return row.finished > 0 ? fmt::format("{}", value) : ""; };
-    text += fmt::format("{},{},{},{},{},{},{},{}\n", cell(++place), csv_text(row.variant), row.runs,
-                        row.finished, cell(row.mean), row.deviation ? cell(*row.deviation) : "",
-                        cell(row.least), cell(csv_text(row.best.string())));
-  }
-  return text;
-}
-
 // 0 if there are none. The run itself reports weights that cannot be read.
 int epoch_of_weights(const Path& folder) {
   try {
-    const std::optional<Origin> origin = read_weights(folder / kWeightsFile).origin;
+    const std::optional<Origin> origin = read_weights(folder / kBestWeightsFile).origin;
     return origin ? origin->epoch : 0;
   } catch (const Error&) {
     return 0;
@@ -292,7 +241,7 @@ SweepResult sweep(const SweepJob& job, const Device& device) {
     require_no_later_weights(job);
     remove_unfinished_files(job.folder);
   });
-  const Scores before = scores.pooled(ranks);
+  const RunErrors before = scores.pooled(ranks);
   Indices own;
   ranks.together([&] { own = own_runs(job, before); });
   Worker worker(job, device, scores);
@@ -300,7 +249,7 @@ SweepResult sweep(const SweepJob& job, const Device& device) {
     for (const Group& group : groups_of(job, own)) worker.run(group);
   });
 
-  SweepResult result{ranking_of(job, scores.pooled(ranks)), {}};
+  SweepResult result{ranking_of(job.runs, scores.pooled(ranks)), {}};
   for (const Standing& row : result.ranking) result.unfinished += row.runs - row.finished;
   for (const auto& failures : ranks.gather_lists(worker.failures())) {
     result.failures.insert(result.failures.end(), failures.begin(), failures.end());

@@ -2,14 +2,13 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "engine/device.h"
 #include "engine/ranks.h"
 #include "kernels/dtype.h"
-#include "seamoon/train/sweep_file.h"
+#include "seamoon/train/ranking.h"
 
 namespace seamoon {
 
@@ -29,18 +28,8 @@ struct SweepJob {
   std::function<bool()> should_stop{};  // as for train(); it must go on saying so
 };
 
-// One variant, over its seeds. A run's error is that of its best weights on the validation set: the
-// `modes` term for each motion, with the paper's loss whatever loss it was trained on.
-struct Standing {
-  std::string variant;
-  int runs = 0, finished = 0;
-  double mean = 0, least = 0;         // of the errors of those that finished
-  std::optional<double> deviation{};  // needs two
-  Path best{};                        // the weights with the least, within the sweep's folder
-};
-
 struct SweepResult {
-  std::vector<Standing> ranking;  // the best first; last, those with no finished run
+  std::vector<Standing> ranking;
   std::vector<std::string> failures;
   int unfinished = 0;  // whether they failed or were stopped
 };
