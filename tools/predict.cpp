@@ -1,10 +1,7 @@
-#include "seamoon/predict/predict.h"
-
 #include <memory>
 
-#include "seamoon/data/sharing.h"
-#include "seamoon/model/check_encoder.h"
 #include "seamoon/predict/backbones.h"
+#include "seamoon/predict/models.h"
 #include "tools/command.h"
 #include "tools/download_progress.h"
 #include "tools/failures.h"
@@ -14,46 +11,24 @@
 namespace seamoon::tools {
 namespace {
 
-struct Flags {
+struct Flags : ModelChoice {
   std::vector<std::string> inputs;
-  std::string output, model = kDefaultModel, config, embeddings, encoder;
+  std::string output;
   bool torque = false, fold = false;
   std::string fold_model, fold_encoder;
 };
 
 // All that can fail cheaply does so before anything is downloaded.
 PredictJob prepare(const Flags& flags, const Common& common) {
-  const bool stored = !flags.embeddings.empty();
-  require(!stored || exists(Path(flags.embeddings)), "{}: no such file or folder",
-          flags.embeddings);
-  for (const std::string& encoder : {flags.encoder, flags.fold_encoder}) {
-    if (!encoder.empty()) family_of_encoder(encoder);
-  }
-  const Device device = common.open_device();
-
-  const DownloadListener downloads = download_progress(common.quiet);
+  check_choice(flags);
+  if (!flags.fold_encoder.empty()) family_of_encoder(flags.fold_encoder);
   PredictJob job{.folder = flags.output,
                  .torque = flags.torque,
                  .model = {},
-                 .embeddings = flags.embeddings,
-                 .device = device,
+                 .device = common.open_device(),
                  .precision = common.precision.value_or(DType::f32),
                  .ranks = common.ranks};
-  first_rank_first(common.ranks, [&] {
-    job.model = find_model(flags.model, flags.config,
-                           stored ? SpecialRows::wanted : SpecialRows::if_carried, downloads);
-    const ModelConfig& model = job.model.config;
-    if (!flags.encoder.empty()) {
-      const std::string_view given = embedding_model_of(family_of_encoder(flags.encoder));
-      require(!model.reads_embeddings() || given == model.embedding_model,
-              "{}: this is {}, and the network takes {}", flags.encoder, given,
-              model.embedding_model);
-      job.encoder = find_encoder(flags.encoder, downloads);
-    } else if (!stored && model.reads_embeddings()) {
-      check_published_encoder(model);
-      job.encoder = find_encoder(model.embedding_model, downloads);
-    }
-  });
+  find_models(flags, download_progress(common.quiet), job);
   return job;
 }
 
