@@ -74,7 +74,6 @@ class Ledger::Book {
   Book(const Path& folder, const std::string& command, std::string_view source)
       : folder_(folder),
         lists_(folder / ".seamoon" / command),
-        command_(command),
         source_(fingerprint(source)) {}
   Book(const Book&) = delete;
   Book& operator=(const Book&) = delete;
@@ -85,8 +84,6 @@ class Ledger::Book {
       own_list_.reset();
     }
   }
-
-  [[nodiscard]] const std::string& command() const { return command_; }
 
   [[nodiscard]] std::string line_for(const Path& path, std::string print) const {
     return line_of({std::move(print), source_}, name_of(path));
@@ -177,7 +174,7 @@ class Ledger::Book {
   }
 
   Path folder_, lists_;
-  std::string command_, source_;
+  std::string source_;
   std::mutex mutex_;  // guards the rest
   std::optional<PendingFile> own_list_;
   Entries known_;
@@ -193,8 +190,8 @@ void Ledger::require_free(const Path& path) const {
   if (!exists(fs::symlink_status(path, absent))) return;
   const std::string print = print_of(path);
   require(print == fingerprint("") || (!print.empty() && book_->lists(path, print)),
-          "{} is there already, and not as `{}` left it; move it, or choose another folder",
-          path.string(), book_->command());
+          "{} is there already, and not as this command left it; move it, or choose another folder",
+          path.string());
 }
 
 void Ledger::write(std::span<const File> files) const {

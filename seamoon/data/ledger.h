@@ -22,8 +22,8 @@ class Ledger {
     std::string content;
   };
 
-  // `source` is a text that differs whenever the model or the settings do. Nothing is read or made
-  // until it is needed.
+  // `command` is a safe file name. `source` is a text that differs whenever the model or the
+  // settings do. Nothing is read or made until it is needed.
   Ledger(const Path& folder, const std::string& command, std::string_view source = {});
 
   // An Error if a file is there that may not be replaced. All writing checks this again; call it

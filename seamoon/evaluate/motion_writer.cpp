@@ -14,7 +14,7 @@ namespace {
 class TextWriter : public ResultWriter {
  public:
   explicit TextWriter(const ResultOptions& options)
-      : files_(options, "infer"), torque_(options.torque) {}
+      : files_(options, kInferenceLedger), torque_(options.torque) {}
 
   void add(std::size_t index, const Sample& sample, const Tensor& motions) override {
     check_prediction(sample, motions);
@@ -52,7 +52,7 @@ class SafetensorsWriter : public ResultWriter {
   explicit SafetensorsWriter(const ResultOptions& options)
       : options_(options),
         path_(options.folder / "motions.safetensors"),
-        ledger_(options.folder, "infer", options.source),
+        ledger_(options.folder, kInferenceLedger, options.source),
         waiting_values_(path_),
         waiting_(options.names.size()) {
     ledger_.require_free(path_);

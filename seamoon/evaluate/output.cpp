@@ -8,7 +8,7 @@ namespace seamoon {
 ProteinFiles::ProteinFiles(const ResultOptions& options, const std::string& command)
     : folder_(options.folder),
       ledger_(folder_, command, options.source),
-      shared_(folder_, "seamoon") {
+      shared_(folder_, "renamed") {
   make_directories(folder_);
   const Renamings earlier = read_renamings(folder_);
   stems_ = file_stems(options.names, earlier);

@@ -37,6 +37,10 @@ struct ResultOptions {
   std::string source{};   // as Ledger's
 };
 
+// `infer` and `evaluate` share a folder by design, and so a ledger: each then knows when the other's
+// files are from earlier weights.
+inline constexpr const char* kInferenceLedger = "infer";
+
 enum class MotionFormat : std::uint8_t { text, safetensors };
 
 std::unique_ptr<ResultWriter> motion_writer(const ResultOptions& options, MotionFormat format);
@@ -49,6 +53,6 @@ class ScoreWriter : public ResultWriter {
 };
 
 std::unique_ptr<ScoreWriter> score_writer(const ResultOptions& options,
-                                          const std::string& command = "evaluate");
+                                          const std::string& command = kInferenceLedger);
 
 }  // namespace seamoon

@@ -52,7 +52,7 @@ class Run {
         encoder_(encoder),
         model_(encoder != nullptr ? embedding_model_of(encoder->family()) : "none"),
         files_({.folder = job.folder, .names = job.names, .ranks = job.ranks, .source = job.origin},
-               "precompute -e " + model_),
+               "precompute-" + model_),
         failures_(job.names.size()) {}
 
   PrecomputeSummary run() {

@@ -1,8 +1,6 @@
 #include "seamoon/predict/backbones.h"
 
-#include "seamoon/data/file_stems.h"
 #include "seamoon/ember3d/results/fold_all.h"
-#include "seamoon/proteins/names.h"
 
 namespace seamoon {
 
@@ -17,7 +15,8 @@ std::vector<std::string> add_backbones(std::vector<Protein>& proteins, ember3d::
                                        const ember3d::Source& source) {
   std::vector<std::string> stems, failures;
   std::vector<Protein*> lacking;
-  for (std::size_t index = 0; const std::string& stem : file_stems(names_of(proteins))) {
+  for (std::size_t index = 0;
+       const std::string& stem : ember3d::prepare_folder(job.folder, proteins, job.ranks)) {
     if (Protein& protein = proteins[index++]; !protein.structure) {
       lacking.push_back(&protein);
       stems.push_back(stem);

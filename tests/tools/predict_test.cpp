@@ -210,7 +210,8 @@ TEST_F(Predict, SharesNoFolderWithNmaEvenAfterAStop) {
   write_structure(bundle_protein("x", 30));
   const auto nma = [&] { return run_seamoon({"nma", "x.cif", "-o", "out"}, folder.path()); };
   const auto network = [&] { return predict({"x.cif"}); };
-  const auto expect_kept = [&](const auto& first, const auto& second, const char* cause) {
+  const auto expect_kept = [&](const auto& first, const auto& second) {
+    const char* cause = "is there already";
     remove_all(folder / "out");
     ASSERT_EQ(first().status, 0);
     const std::string motion = read_text(folder / "out/x_A_mode_0.txt");
@@ -220,8 +221,8 @@ TEST_F(Predict, SharesNoFolderWithNmaEvenAfterAStop) {
     EXPECT_EQ(read_text(folder / "out/x_A_mode_0.txt"), motion);
     EXPECT_EQ(first().status, 0);
   };
-  expect_kept(nma, network, "not as `predict` left it");
-  expect_kept(network, nma, "not as `nma` left it");
+  expect_kept(nma, network);
+  expect_kept(network, nma);
 }
 
 TEST_F(Predict, TakesAnEncoderByNameAndDownloadsNoneByMistake) {

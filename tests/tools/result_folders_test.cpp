@@ -144,6 +144,18 @@ TEST_F(ResultFolders, NewWeightsReplaceAllOfAProteinsFilesOrNone) {
   EXPECT_THAT(run(infer).err, HasSubstr("also has 3 files from another model"));
   EXPECT_EQ(motion("check1"), kept);
   EXPECT_NE(motion("check0"), replaced);
+  EXPECT_THAT(run(words_of("evaluate" + samples + "one.txt")).err, HasSubstr("also has 3 files"));
+}
+
+TEST_F(ResultFolders, NamesWithOneSafeStemKeepTheirOwnBackbones) {
+  for (const char* name : {"a|1", "a:1"}) {
+    write_file(folder / "in.fasta", fmt::format(">{}\nMKVL\n", name));
+    const Outcome outcome =
+        run(words_of(predict + "in.fasta --fold --fold-model w.model --fold-encoder encoder"));
+    ASSERT_EQ(outcome.status, 0) << outcome.err;
+  }
+  EXPECT_THAT(read_text(folder / "out/pdb/a_1.pdb"), HasSubstr("a|1"));
+  EXPECT_THAT(read_text(folder / "out/pdb/a_1_2.pdb"), HasSubstr("a:1"));
 }
 
 }  // namespace
