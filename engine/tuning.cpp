@@ -1,8 +1,7 @@
 #include "engine/tuning.h"
 
-#include <nlohmann/json.hpp>
-
 #include "engine/digest.h"
+#include "engine/io/json.h"
 #include "kernels/error.h"
 
 namespace seamoon {
@@ -11,28 +10,48 @@ namespace {
 using Json = nlohmann::ordered_json;
 using kernels::cuda::Tuning;
 
+std::string text_in(const Json& parent, const char* key) {
+  require(parent.contains(key) && parent[key].is_string(), "'{}' must be text in quotes", key);
+  return parent[key];
+}
+
+int number_in(const Json& parent, const char* key) {
+  require(parent.contains(key) && parent[key].is_number_integer(), "'{}' must be a whole number",
+          key);
+  return parent[key];
+}
+
 template <class Value, std::size_t kCount>
 Value named(const Json& entry, const char* key, const std::array<Value, kCount>& values) {
-  const std::string name = entry.at(key);
+  const std::string name = text_in(entry, key);
   for (const Value value : values) {
     if (name_of(value) == name) return value;
   }
   fail("there is no {} '{}'", key, name);
 }
 
-Tuning parse(const std::string& text) try {
-  const Json table = Json::parse(text);
-  Tuning tuning{.card = table.at("card")};
+Tuning::Entry entry_of(const Json& entry) {
+  return {named(entry, "kernel", kernels::cuda::kPasses),
+          named(entry, "precision", std::array{DType::f32, DType::bf16}),
+          number_in(entry, "in"),
+          number_in(entry, "out"),
+          number_in(entry, "taps"),
+          number_in(entry, "min_rows"),
+          number_in(entry, "max_rows"),
+          text_in(entry, "candidate")};
+}
+
+Tuning parse(const std::string& text) {
+  const Json table = parse_json(text);
+  require(table.contains("entries") && table["entries"].is_array(),
+          "not a tuning table: it has no list 'entries'");
+  Tuning tuning{.card = text_in(table, "card")};
   require(!tuning.card.empty(), "the table names no card");
-  for (const Json& entry : table.at("entries")) {
-    tuning.entries.push_back({named(entry, "kernel", kernels::cuda::kPasses),
-                              named(entry, "precision", std::array{DType::f32, DType::bf16}),
-                              entry.at("in"), entry.at("out"), entry.at("taps"),
-                              entry.at("min_rows"), entry.at("max_rows"), entry.at("candidate")});
+  for (const Json& entry : table["entries"]) {
+    const std::string place = fmt::format("entry {}", tuning.entries.size() + 1);
+    tuning.entries.push_back(about(place, [&] { return entry_of(entry); }));
   }
   return tuning;
-} catch (const Json::exception& error) {
-  fail("not a tuning table: {}", error.what());
 }
 
 }  // namespace

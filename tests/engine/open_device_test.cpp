@@ -51,11 +51,14 @@ TEST(Tuning, RefusesOtherFiles) {
     write_file(scratch / "t.json", text);
     return error_of([&] { read_tuning(scratch / "t.json"); });
   };
-  EXPECT_THAT(error_for("{"), AllOf(HasSubstr("t.json"), HasSubstr("not a tuning table")));
+  EXPECT_THAT(error_for("{"), AllOf(HasSubstr("t.json"), HasSubstr("not valid JSON")));
   EXPECT_THAT(error_for(R"({"card": "A"})"), HasSubstr("entries"));
   EXPECT_THAT(error_for(R"({"card": "", "entries": []})"), HasSubstr("names no card"));
   EXPECT_THAT(error_for(R"({"card": "A", "entries": [{"kernel": "up"}]})"),
               HasSubstr("no kernel 'up'"));
+  EXPECT_THAT(error_for(R"({"card": "A", "entries": [
+                  {"kernel": "forward", "precision": "bf16", "in": "8"}]})"),
+              HasSubstr("entry 1: 'in' must be a whole number"));
 }
 
 }  // namespace
