@@ -13,13 +13,13 @@ Action inspect_command(CLI::App& command) {
     bool fasta = false;
   };
   const auto flags = std::make_shared<Flags>();
-  command.add_option("FILE", flags->file, "Proteins, weights, a sample, a configuration or a list")
-      ->required();
+  command.add_option("FILE", flags->file, "Any file or folder that a command reads")->required();
   command.add_flag("--fasta", flags->fasta, "Print each record's name and sequence instead");
   return [flags](const Common&) {
     if (!flags->fasta) {
-      fmt::print("{}", describe_file(flags->file));
-      return kSuccess;
+      const auto [text, failures] = describe_file(flags->file);
+      fmt::print("{}: {}", flags->file, text);
+      return report_failures(failures);
     }
     const ProteinRecords records = records_of_file(flags->file);
     for (const Protein& protein : records.proteins) {

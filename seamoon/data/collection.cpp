@@ -160,11 +160,20 @@ int store_motions(const MatrixXd& moved, Sample& sample) {
 
 }  // namespace
 
+bool is_collection_array(const Path& path) {
+  return path.native().ends_with(kCoordinatesEnding) || path.native().ends_with(kMaskEnding);
+}
+
+Tensor read_collection_array(const Path& path) {
+  return path.native().ends_with(kMaskEnding) ? read_array(path, 2, DType::u8)
+                                              : read_array(path, 3, DType::f64);
+}
+
 Collection read_collection(const std::string& prefix, const Path& binaries,
                            const Path& alignments) {
   const Path coordinates = binaries / (prefix + kCoordinatesEnding);
-  Collection collection{"", "", read_array(coordinates, 3, DType::f64),
-                        read_array(binaries / (prefix + kMaskEnding), 2, DType::u8)};
+  Collection collection{"", "", read_collection_array(coordinates),
+                        read_collection_array(binaries / (prefix + kMaskEnding))};
   const Shape expected{collection.resolved.extent(0), collection.resolved.extent(1), 3};
   require(collection.coordinates.shape() == expected, "{}: it is {}, and its mask needs {}",
           coordinates.string(), to_string(collection.coordinates.shape()), to_string(expected));

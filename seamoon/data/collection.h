@@ -20,6 +20,10 @@ struct Collection {
 // `{prefix}_raw_coords_ca.bin` and `{prefix}_raw_coords_ca_mask.bin`, and `{prefix}_aln.fa`.
 Collection read_collection(const std::string& prefix, const Path& binaries, const Path& alignments);
 
+// One of the two binary files, known by its name's ending: fp64 [M, N, 3] or uint8 [M, N].
+bool is_collection_array(const Path& path);
+Tensor read_collection_array(const Path& path);
+
 // Writes those files, and makes their folders. `alignment` is the members' rows as FASTA.
 void write_collection(const Collection& collection, std::string_view alignment,
                       const std::string& prefix, const Path& binaries, const Path& alignments);

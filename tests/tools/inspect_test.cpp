@@ -2,9 +2,12 @@
 
 #include <cmath>
 
+#include "engine/io/npy.h"
+#include "seamoon/data/collection.h"
 #include "seamoon/language/embedding_file.h"
 #include "seamoon/model/weights.h"
 #include "tests/support/files.h"
+#include "tests/support/language.h"
 #include "tests/support/program.h"
 #include "tests/support/samples.h"
 
@@ -52,6 +55,8 @@ TEST(Inspect, TheFastaOfSamplesFindsTheirEmbeddingsAgain) {
     fasta += run_seamoon({"inspect", file, "--fasta"}).out;
   }
   ASSERT_EQ(fasta, ">1ABCA_2XYZB\nAAAA\n>a|b\nMKV\n");
+  write_sample(scratch / "s/1ABCA_2XYZB_ESM_data.pt", samples[0]);
+  EXPECT_EQ(run_seamoon({"inspect", scratch / "s", "--fasta"}).out, fasta);
   write_file(scratch / "all.fasta", fasta);
   const std::vector<Protein> proteins = read_proteins({scratch / "all.fasta"}).proteins;
   const EmbeddingFile embeddings(scratch / "s", proteins, {"ProstT5", 8});
@@ -79,6 +84,39 @@ TEST(Inspect, DescribesConfigurationsAndLists) {
   EXPECT_THAT(inspect(scratch, "c.json"), HasSubstr(R"("in_features": 1280)"));
   write_file(scratch / "l.csv", "collection,query\na,x\nb,y\n");
   EXPECT_EQ(inspect(scratch, "l.csv"), "l.csv: list of 2 names\n  a\n  b\n");
+}
+
+TEST(Inspect, KnowsTheOtherFilesThatCommandsRead) {
+  const Scratch scratch;
+  write_file(scratch / "e.npy", to_npy(normal_tensor({5, 8}, 1)));
+  write_file(scratch / "c.json", "{}");
+  write_file(scratch / "s.json", R"({"configurations": ["c.json"], "seeds": [1, 2]})");
+  write_file(scratch / "t.json", R"({"card": "H100", "entries": []})");
+  write_file(scratch / "history.csv", "epoch,train_loss\n1,2.5\n2,2.25\n");
+  write_language_model(scratch / "t5", language::Family::prost_t5, 32);
+  write_collection(
+      {"a", "MKV", Tensor::zeros({2, 3, 3}, DType::f64), Tensor::zeros({2, 3}, DType::u8)}, "", "a",
+      scratch.path(), scratch.path());
+  for (const auto& [file, text] : std::vector<std::pair<std::string, std::string>>{
+           {"e.npy", "array\n  values  fp64   [5, 8]"},
+           {"s.json", "sweep of 2 runs\n  c/seed-1\n  c/seed-2"},
+           {"t.json", "tuning table of 0 entries, for H100"},
+           {"history.csv", "training history of 2 epochs"},
+           {"t5", "language model ProstT5, of 2 blocks, 32 wide"},
+           {"t5/config.json", "language model ProstT5, of 2 blocks, 32 wide"},
+           {"a_raw_coords_ca.bin", "a collection's coordinates, of 2 members in 3 columns"},
+           {"a_raw_coords_ca_mask.bin", "a collection's mask, of 2 members in 3 columns"}}) {
+    EXPECT_EQ(inspect(scratch, file), fmt::format("{}: {}\n", file, text));
+  }
+}
+
+TEST(Inspect, ARefusedRecordIsAFailure) {
+  const Scratch scratch;
+  write_file(scratch / "p.fasta", ">good\nMKV\n>bad\nMK*V\n");
+  const Outcome outcome = run_seamoon({"inspect", "p.fasta"}, scratch.path());
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.out, HasSubstr("good: 3 residues"));
+  EXPECT_THAT(outcome.err, HasSubstr("record 'bad' at line 3"));
 }
 
 TEST(Inspect, FailsWithTheFileAndTheCause) {
