@@ -42,7 +42,8 @@ TEST(SelfCheck, RunsEveryKernel) {
     backend.run(kernel);
   }));
   for (std::size_t index = 0; index < std::variant_size_v<Kernel::variant>; ++index) {
-    EXPECT_TRUE(seen.contains(index)) << "kernel " << index << " of the variant";
+    EXPECT_TRUE(seen.contains(index)) << "engine/self_check/exercises.cpp never runs kernel "
+                                      << index << ", counted from 0 in kernels/kernel.h";
   }
 }
 
