@@ -8,6 +8,8 @@
 namespace seamoon {
 namespace {
 
+bool ends_line(char c) { return c == '\r' || c == '\n'; }
+
 class Parser {
  public:
   Parser(std::string_view text, std::string_view separators)
@@ -18,7 +20,7 @@ class Parser {
     while (!rest_.empty()) {
       TableRow row{line_, {}};
       if (rest_.starts_with('#')) {
-        const std::string_view line = take_until("\r\n");
+        const std::string_view line = take_until(ends_line);
         if (hash_lines == HashLines::some_are_rows) row = {line_, cells_unless_comment(line), true};
       } else {
         row.cells = cells();
@@ -38,15 +40,17 @@ class Parser {
     return found;
   }
 
-  std::string_view take_until(std::string_view stops) {
-    const std::size_t count = std::min(rest_.find_first_of(stops), rest_.size());
+  // Not find_first_of(), which calls memchr() for every character.
+  template <class Stop>
+  std::string_view take_until(Stop is_stop) {
+    const std::size_t count = std::ranges::find_if(rest_, is_stop) - rest_.begin();
     return std::exchange(rest_, rest_.substr(count)).substr(0, count);
   }
 
   std::string quoted_text() {
     std::string text;
     while (true) {
-      text += take_until("\"");
+      text += take_until([](char c) { return c == '"'; });
       require(skip('"'), "line {}: a quote is never closed", line_);
       if (!skip('"')) break;
       text += '"';
@@ -55,20 +59,28 @@ class Parser {
     return text;
   }
 
+  [[nodiscard]] bool separates(char c) const {
+    return std::ranges::any_of(separators_, [c](char separator) { return separator == c; });
+  }
+
   std::string cell() {
-    rest_.remove_prefix(std::min(rest_.find_first_not_of(' '), rest_.size()));
-    std::string text = skip('"') ? quoted_text() : "";
-    text += take_until(separators_ + "\r\n");
-    return std::string(trimmed(text));
+    const auto ends_cell = [&](char c) { return ends_line(c) || separates(c); };
+    take_until([](char c) { return c != ' '; });
+    if (!skip('"')) return std::string(trimmed(take_until(ends_cell)));
+    std::string text = quoted_text();
+    return std::string(trimmed(text += take_until(ends_cell)));
   }
 
   std::vector<std::string> cells() {
-    std::vector<std::string> cells{cell()};
-    while (rest_.substr(0, 1).find_first_of(separators_) == 0) {
-      separators_ = rest_.front();
+    std::vector<std::string> cells;
+    cells.reserve(last_width_);
+    cells.push_back(cell());
+    while (!rest_.empty() && separates(rest_.front())) {
+      separators_ = rest_.substr(0, 1);
       rest_.remove_prefix(1);
       cells.push_back(cell());
     }
+    last_width_ = cells.size();
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
     return cells;
   }
@@ -85,8 +97,9 @@ class Parser {
   }
 
   std::string_view rest_;
-  std::string separators_;  // the candidates, until one has occurred
+  std::string_view separators_;  // the candidates, until one has occurred
   int line_ = 1;
+  std::size_t last_width_ = 1;  // a guess at the next row's cells
 };
 
 }  // namespace
@@ -97,15 +110,18 @@ std::vector<TableRow> parse_table(std::string_view text, std::string_view separa
 }
 
 std::string quoted_cell(std::string_view text) {
-  std::string cell;
+  const auto is_special = [](char c) {
+    return c == ',' || c == ';' || c == '"' || c == '\t' || c == '#' || ends_line(c);
+  };
+  if (std::ranges::none_of(text, is_special)) return std::string(text);
+  std::string cell = "\"";
   for (const char character : text) cell.append(character == '"' ? 2 : 1, character);
-  const bool plain = cell.find_first_of(",;\"\t\r\n#") == std::string::npos;
-  return plain ? cell : '"' + cell + '"';
+  return cell + '"';
 }
 
 std::string csv_text(std::string_view text) {
-  std::string cell(text.find_first_of("=+-@\t\r") == 0 ? "'" : "");
-  return quoted_cell(cell.append(text));
+  const bool is_formula = text.substr(0, 1).find_first_of("=+-@\t\r") == 0;
+  return is_formula ? quoted_cell('\'' + std::string(text)) : quoted_cell(text);
 }
 
 std::string_view unguarded(std::string_view cell) {

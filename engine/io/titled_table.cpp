@@ -12,8 +12,8 @@ namespace {
 
 // "1,234" and "1.234" are a thousand and more to some people, and little over one to others.
 bool may_group_thousands(std::string_view text) {
-  const std::size_t mark = text.find_first_of(".,");
-  return mark >= 1 && mark <= 3 && text.size() == mark + 4 && text[0] != '0' &&
+  if (text.size() < 5 || text.size() > 7 || text[0] == '0') return false;
+  return text.find_first_of(".,") == text.size() - 4 &&
          text.find_first_not_of("0123456789.,") == std::string_view::npos;
 }
 
@@ -118,6 +118,10 @@ std::string_view TitledTable::Row::text(std::string_view title) const {
 
 double TitledTable::Row::number(std::string_view title) const {
   const std::string_view written = text(title);
+  const std::optional<double> plain = parse_number<double>(written);
+  if (plain && std::isfinite(*plain) &&
+      (table_.decimal_mark_ == '.' || !may_group_thousands(written)))
+    return *plain;
   const bool percent = written.ends_with('%');
   std::string digits(trimmed(written.substr(0, written.size() - (percent ? 1 : 0))));
   if (may_group_thousands(digits) && digits.find(table_.decimal_mark_) == std::string::npos) {
@@ -139,6 +143,8 @@ double TitledTable::Row::share(std::string_view title) const {
 }
 
 int TitledTable::Row::whole(std::string_view title, int lowest, int highest) const {
+  const std::optional<int> plain = parse_number<int>(text(title));
+  if (plain && *plain >= lowest && *plain <= highest) return *plain;
   if (may_group_thousands(text(title))) {
     fail("{} '{}' is ambiguous; write it with digits alone", title, text(title));
   }

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 #include <map>
-#include <set>
+#include <unordered_set>
 
 #include "engine/io/text.h"
 #include "engine/io/titled_table.h"
@@ -17,7 +17,7 @@ StatsTable read_stats(const Path& path) {
   const char* variance = table.has("ref_.var_1st") ? "ref_.var_1st" : "ref_%var_1st";  // R's form
   require(table.has(variance), "{}: the header has no column {}", path.string(), variance);
   StatsTable stats;
-  std::set<std::string> names;
+  std::unordered_set<std::string> names;
   table.for_each(stats.failures, [&](const TitledTable::Row& row) {
     // DANCE writes `nan` for a collection that does not move, and R saves that as `NA`.
     const auto share = [&](const char* title) {

@@ -10,7 +10,7 @@
 namespace seamoon {
 namespace {
 
-constexpr std::string_view kSpace = " \t\r\n";
+bool is_space(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
 
 // Text from web pages and word processors has no-break spaces, which look like any other, and files
 // that were joined have byte-order marks within.
@@ -24,10 +24,21 @@ std::string with_plain_spaces(std::string_view text) {
   return plain;
 }
 
+// Without a branch, so that it is vectorised.
+bool is_all_capitals(std::string_view text) {
+  unsigned char highest = 0;
+  for (const char c : text) highest = std::max(highest, static_cast<unsigned char>(c - 'A'));
+  return highest <= 'Z' - 'A';
+}
+
 // Adds a text's residues and stops, in capitals. Gaps, spaces and position numbers are dropped.
 void append_letters(std::string& letters, std::string_view text) {
+  if (is_all_capitals(text)) {
+    letters += text;
+    return;
+  }
   while (!(text = trimmed(text)).empty()) {
-    const std::string_view word = text.substr(0, text.find_first_of(kSpace));
+    const std::string_view word{text.begin(), std::ranges::find_if(text, is_space)};
     text.remove_prefix(word.size());
     if (parse_number<unsigned>(word)) continue;
     for (const char& c : word) {
@@ -154,7 +165,7 @@ void read_fasta(std::string_view text, RecordCollector& records) {
   headers.push_back(lines.size());
   for (std::size_t i = 0; i + 1 < headers.size(); ++i) {
     const std::string_view header = trimmed(lines[headers[i]].substr(1));
-    const std::string name(header.substr(0, header.find_first_of(kSpace)));
+    const std::string name(header.begin(), std::ranges::find_if(header, is_space));
     records.add(name, static_cast<int>(headers[i]) + 1, [&](Protein& protein) {
       protein.header = header;
       protein.sequence =

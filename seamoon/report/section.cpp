@@ -1,5 +1,8 @@
 #include "seamoon/report/section.h"
 
+#include <array>
+#include <charconv>
+
 #include "engine/io/table.h"
 
 namespace seamoon::report {
@@ -12,7 +15,10 @@ constexpr const char* kDash = "–";
 void Csv::append(std::string_view cell) { (text += csv_text(cell)) += ','; }
 
 void Csv::append(double cell) {
-  if (std::isfinite(cell)) fmt::format_to(std::back_inserter(text), "{:.10g}", cell);
+  std::array<char, sizeof "-1.234567890e-100"> digits{};
+  char *const first = digits.data(), *const end = first + digits.size();
+  if (std::isfinite(cell))  // as printf's %.10g, in a third of fmt's time
+    text.append(first, std::to_chars(first, end, cell, std::chars_format::general, 10).ptr);
   text += ',';
 }
 

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
+#include <memory_resource>
+#include <numeric>
 #include <tuple>
 #include <unordered_map>
 #include <unordered_set>
@@ -37,6 +40,7 @@ struct Names {
   std::unordered_map<std::string, int> numbers;
 
   int number_of(std::string_view name) {
+    if (!list.empty() && list.back() == name) return static_cast<int>(list.size()) - 1;
     const auto [entry, is_new] = numbers.try_emplace(std::string(name), list.size());
     if (is_new) list.emplace_back(name);
     return entry->second;
@@ -44,7 +48,7 @@ struct Names {
 };
 
 struct PairsFile {
-  Names names;
+  std::vector<std::string> names;
   std::vector<Pair> pairs;
   std::vector<std::string> failures;
 };
@@ -53,19 +57,23 @@ PairsFile read_pairs(const Path& path) {
   PairsFile file;
   const auto table = open_table(path, {"prot", "pred", "gt", "err"}, file.failures);
   if (!table) return file;
-  std::unordered_map<std::int64_t, double> seen;
+  Names names;
+  std::pmr::monotonic_buffer_resource memory;
+  std::pmr::unordered_map<std::int64_t, double> seen(&memory);
   table->for_each(file.failures, [&](const Row& row) {
     const int prediction = row.whole("pred", 1, kMostMotions) - 1;
     const int truth = row.whole("gt", 1, kMostMotions) - 1;
     const double nsse = row.share("err");
-    const int protein = file.names.number_of(row.text("prot"));
-    const auto [entry, is_new] = seen.emplace(
-        (std::int64_t{protein} * kMostMotions + prediction) * kMostMotions + truth, nsse);
+    const int protein = names.number_of(row.text("prot"));
+    // Proteins that follow one another get buckets that do.
+    const std::int64_t key = (std::int64_t{prediction * kMostMotions + truth} << 32) + protein;
+    const auto [entry, is_new] = seen.try_emplace(key, nsse);
     if (is_new) file.pairs.push_back({protein, prediction, truth, nsse});
     if (entry->second != nsse) {
       fail("this pair of {} came before, with err {}", excerpt(row.text("prot")), entry->second);
     }
   });
+  file.names = std::move(names.list);
   return file;
 }
 
@@ -119,16 +127,27 @@ class StudyReader {
     kernels::cpu::parallel_for(study.threads, std::ssize(sources), [&](std::int64_t i, int) {
       files[i] = read_pairs(sources[i].path);
     });
-    // Sorted, so that no result depends on the order of rows.
     Names all;
-    for (const PairsFile& file : files) {
-      for (const std::string& name : file.names.list) all.number_of(name);
+    const auto renumber = [](PairsFile& file, const std::vector<int>& numbers) {
+      for (Pair& pair : file.pairs) pair.protein = numbers[pair.protein];
+    };
+    for (PairsFile& file : files) {
+      std::vector<int> numbers(file.names.size());
+      std::ranges::transform(file.names, numbers.begin(), std::bind_front(&Names::number_of, &all));
+      renumber(file, numbers);
     }
-    std::ranges::sort(all.list);
-    for (const std::string& name : all.list) {
-      numbers_[name] = static_cast<int>(study.proteins.size());
-      study.proteins.push_back({name});
+    // Sorted, so that no result depends on the order of rows.
+    std::vector<int> order(all.list.size()), places(all.list.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](int n) -> std::string_view { return all.list[n]; });
+    study.proteins.reserve(order.size());
+    for (const int n : order) {
+      places[n] = static_cast<int>(study.proteins.size());
+      study.proteins.push_back({std::move(all.list[n])});
     }
+    numbers_ = std::move(all.numbers);
+    for (auto& [name, number] : numbers_) number = places[number];
+    for (PairsFile& file : files) renumber(file, places);
     for (std::size_t i = 0; i < files.size(); ++i) add_method(sources[i], std::move(files[i]));
   }
 
@@ -136,8 +155,7 @@ class StudyReader {
     study.failures.insert(study.failures.end(), file.failures.begin(), file.failures.end());
     if (file.pairs.empty()) return;
     Method method{source, std::move(file.pairs), {}};
-    for (Pair& pair : method.pairs) pair.protein = numbers_.at(file.names.list[pair.protein]);
-    std::ranges::sort(method.pairs, {}, [](const Pair& pair) {
+    std::ranges::stable_sort(method.pairs, {}, [](const Pair& pair) {
       return std::tuple(pair.protein, pair.nsse, pair.truth, pair.prediction);
     });
     for (const Pair& pair : method.pairs) {
