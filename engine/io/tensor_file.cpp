@@ -27,7 +27,7 @@ TensorFile read_tensor_file(const Path& path) {
 
 void write_tensor_file(const Path& path, const TensorFile& file, Durable durable) {
   if (tensor_format(path) == TensorFormat::torch) {
-    write_file(path, to_torch_archive(file), durable);
+    write_torch(path, file, {}, durable);
   } else {
     write_safetensors(path, file, durable);
   }

@@ -20,8 +20,9 @@ struct TorchRecord {
   Tensor array;
 };
 
-// The bytes of a state dict. The metadata go into its `_metadata` attribute, and so add no keys.
+// Writes a state dict. The metadata go into its `_metadata` attribute, and so add no keys.
 // Without records, PyTorch loads it with `weights_only=True`.
-std::string to_torch_archive(const TensorFile& file, const std::vector<TorchRecord>& records = {});
+void write_torch(const Path& path, const TensorFile& file,
+                 const std::vector<TorchRecord>& records = {}, Durable durable = Durable::no);
 
 }  // namespace seamoon

@@ -76,7 +76,8 @@ void write_notes(Writer& out, const Metadata& metadata) {
 
 }  // namespace
 
-std::string to_torch_archive(const TensorFile& file, const std::vector<TorchRecord>& records) {
+void write_torch(const Path& path, const TensorFile& file, const std::vector<TorchRecord>& records,
+                 Durable durable) {
   Writer out;
   write_ordered_dict(out);
   for (const TorchRecord& record : records) {
@@ -93,12 +94,14 @@ std::string to_torch_archive(const TensorFile& file, const std::vector<TorchReco
   write_notes(out, file.metadata);
 
   const std::string pickled = out.finish();
-  std::vector<std::pair<std::string, std::string_view>> members{
+  ZipMembers members{
       {"archive/data.pkl", pickled}, {"archive/byteorder", "little"}, {"archive/version", "3\n"}};
   for (std::size_t key = 0; key < storages.size(); ++key) {
     members.emplace_back(fmt::format("archive/data/{}", key), bytes_of(storages[key]));
   }
-  return to_zip(members);
+  PendingFile archive(path);
+  write_zip(members, Compression::none, [&](std::string_view piece) { archive.append(piece); });
+  archive.commit(durable);
 }
 
 }  // namespace seamoon

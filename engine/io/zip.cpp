@@ -19,6 +19,7 @@ struct Stream {
   std::string_view content;
   std::string written{};  // what `content` views, if this is written to
   std::size_t position = 0;
+  std::size_t start = 0;  // where `content` is in the file; what came before it is gone
 
   static Stream& of(voidpf opaque) { return *static_cast<Stream*>(opaque); }
 
@@ -38,9 +39,12 @@ struct Stream {
               stream.position += count;
               return count;
             },
-            .ztell64_file = [](voidpf self, voidpf) -> ZPOS64_T { return of(self).position; },
+            .ztell64_file = [](voidpf self, voidpf) -> ZPOS64_T {
+              return of(self).start + of(self).position;
+            },
             .zseek64_file = [](voidpf self, voidpf, ZPOS64_T offset, int origin) -> long {
               Stream& stream = of(self);
+              if (origin == ZLIB_FILEFUNC_SEEK_SET) offset -= stream.start;
               if (origin == ZLIB_FILEFUNC_SEEK_CUR) offset += stream.position;
               if (origin == ZLIB_FILEFUNC_SEEK_END) offset += stream.content.size();
               if (offset > stream.content.size()) return -1;
@@ -125,28 +129,33 @@ std::map<std::string, std::string_view> zip_members(std::string_view archive) {
   return members;
 }
 
-std::string to_zip(const std::vector<std::pair<std::string, std::string_view>>& members,
-                   Compression compression) {
+void write_zip(const ZipMembers& members, Compression compression,
+               const std::function<void(std::string_view)>& append) {
   const int method = compression == Compression::deflate ? Z_DEFLATED : 0;
   const int level = compression == Compression::deflate ? Z_BEST_SPEED : 0;
   constexpr std::size_t kZip64Field = 20, kLongestWrite = 1U << 30U;
   Stream stream;
-  if (method == 0) {  // a text that grows by copying would be in memory twice
-    constexpr std::size_t kMostHeaders = 256;  // bytes of a member's two, without its name
-    std::size_t size = kMostHeaders;
-    for (const auto& [name, content] : members)
-      size += kMostHeaders + 2 * name.size() + content.size();
-    stream.written.reserve(size);
-  }
+  // minizip goes back to a member's header once it knows the checksum, but no further.
+  const auto hand_over = [&] {
+    append(stream.written);
+    stream.start += std::exchange(stream.position, 0);
+    stream.content = stream.written.erase();
+  };
   zlib_filefunc64_def callbacks = stream.callbacks();
-  zipFile zip = zipOpen2_64("", APPEND_STATUS_CREATE, nullptr, &callbacks);
+  const auto close = [](zipFile file) { return zipClose(file, nullptr); };
+  std::unique_ptr<void, decltype(close)> owner(
+      zipOpen2_64("", APPEND_STATUS_CREATE, nullptr, &callbacks));
+  zipFile zip = owner.get();
   zip_fileinfo info{};
   info.tmz_date.tm_mday = 1;  // 1 January 1980: the same content gives the same file
   bool good = zip != nullptr;
   for (const auto& [name, content] : members) {
+    constexpr std::size_t kMostHeader = 256;  // bytes without the name
+    // A text that grows by copying would be in memory twice.
+    stream.written.reserve(kMostHeader + name.size() + content.size());
     const bool large = content.size() >= kSeeZip64Field;
     const std::string padding =
-        padding_field(stream.position + kMemberHeader + name.size() + (large ? kZip64Field : 0));
+        padding_field(stream.start + kMemberHeader + name.size() + (large ? kZip64Field : 0));
     good =
         good && zipOpenNewFileInZip64(zip, name.c_str(), &info, padding.data(), padding.size(),
                                       nullptr, 0, nullptr, method, level, large ? 1 : 0) == ZIP_OK;
@@ -155,9 +164,16 @@ std::string to_zip(const std::vector<std::pair<std::string, std::string_view>>& 
       good = zipWriteInFileInZip(zip, piece.data(), piece.size()) == ZIP_OK;
     }
     good = good && zipCloseFileInZip(zip) == ZIP_OK;
+    hand_over();
   }
-  require(zipClose(zip, nullptr) == ZIP_OK && good, "cannot build the zip archive");
-  return std::move(stream.written);
+  require(close(owner.release()) == ZIP_OK && good, "cannot build the zip archive");
+  hand_over();
+}
+
+std::string to_zip(const ZipMembers& members, Compression compression) {
+  std::string archive;
+  write_zip(members, compression, [&](std::string_view piece) { archive += piece; });
+  return archive;
 }
 
 }  // namespace seamoon

@@ -194,7 +194,7 @@ void write_sample(const Path& path, const Sample& sample) {
   take(file.metadata, "name", record.texts[0]);
   take(file.metadata, "sequence", record.texts[1]);
   take(file.tensors, "coverage", record.array);
-  write_file(path, to_torch_archive(file, {record}));
+  write_torch(path, file, {record});
 }
 
 StemFinder stem_finder(const Path& folder) {

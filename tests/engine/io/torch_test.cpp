@@ -96,7 +96,9 @@ TEST(Torch, SaysWhatElseAFileIs) {
 }
 
 TEST(Torch, RefusesANewerFormat) {
-  std::string bytes = to_torch_archive({});
+  const Scratch scratch;
+  write_torch(scratch / "a.pt", {});
+  std::string bytes(map_file(scratch / "a.pt").bytes());
   const std::string key = "seamoon_formatX\1\0\0\0"s;
   bytes.at(bytes.find(key) + key.size()) = '2';
   EXPECT_THAT(error_of([&] { read_bytes(bytes); }), HasSubstr("format 2 by a newer seamoon"));

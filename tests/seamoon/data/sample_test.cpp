@@ -46,8 +46,8 @@ TEST(Sample, BothFormatsKeepEverything) {
 TEST(Sample, TheStoredPromptOfProstT5BecomesASequence) {
   const Scratch scratch;
   const Tensor ones = Tensor::from(std::vector<double>(15, 1), {15});
-  write_file(scratch / "a.pt", to_torch_archive({{{"emb", normal_tensor({5, 8}, 1)}}},
-                                                {{"data", {"a", "<AA2fold> M K V"}, ones}}));
+  write_torch(scratch / "a.pt", {{{"emb", normal_tensor({5, 8}, 1)}}},
+              {{"data", {"a", "<AA2fold> M K V"}, ones}});
   const Sample sample = read_sample(scratch / "a.pt");
   EXPECT_EQ(sample.sequence, "MKV");
   EXPECT_TRUE(identical(sample.coverage, ones.slice(0, 3)));
