@@ -63,7 +63,9 @@ Memory allocate_host(std::size_t bytes) {
   const std::size_t size = round_up(std::max(bytes, std::size_t{1}), alignment);
   void* memory = std::aligned_alloc(alignment, size);
   require(memory != nullptr, "out of memory: cannot allocate {} MB", bytes >> 20U);
-  if (alignment == kHugePage) madvise(memory, size, MADV_HUGEPAGE);  // a hint, so it may fail
+  // A hint, so it may fail. A huge page is cleared and held whole, so one must be half used.
+  if (alignment == kHugePage)
+    madvise(memory, (bytes + kHugePage / 2) / kHugePage * kHugePage, MADV_HUGEPAGE);
   return {static_cast<std::byte*>(memory), std::free};
 }
 

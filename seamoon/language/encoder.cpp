@@ -1,5 +1,7 @@
 #include "seamoon/language/encoder.h"
 
+#include <algorithm>
+
 #include "seamoon/language/checkpoint.h"
 
 namespace seamoon::language {
@@ -16,7 +18,21 @@ Encoder::Encoder(const Path& folder, const Device& device, DType precision)
 
 int Encoder::token_budget(const Device& device) { return device.is_gpu() ? 16384 : 2048; }
 
+// The last call's block serves again once its tensors are gone, because the system clears each
+// fresh page.
+Tensor Encoder::room_for_results(std::int64_t rows) const {
+  if (results_.use_count() != 1 || rows > result_rows_) {
+    results_.reset();
+    result_rows_ = rows + rows / 4;  // so that a somewhat larger batch fits
+    results_ = Device::host().allocate(result_rows_ * width() * sizeof(float));
+  }
+  return {{rows, width()}, DType::f32, results_};
+}
+
 std::vector<Tensor> Encoder::embed(std::span<const std::string> sequences) const {
+  std::int64_t rows = 0, next_row = 0;
+  for (const std::string& sequence : sequences) rows += std::ssize(sequence) + 2;
+  const Tensor room = room_for_results(rows);
   std::vector<Tensor> results;
   std::vector<std::int32_t> tokens;
   Batch batch(0);
@@ -30,7 +46,9 @@ std::vector<Tensor> Encoder::embed(std::span<const std::string> sequences) const
     if (std::ssize(tokens) + std::ssize(own) > token_budget(device_)) run_batch();
     batch.add(static_cast<int>(own.size()), batch.rows(), static_cast<int>(results.size()));
     tokens.insert(tokens.end(), own.begin(), own.end());
-    results.push_back(Tensor::zeros({std::ssize(sequence) + 2, width()}, DType::f32));
+    results.push_back(room.slice(next_row, std::ssize(sequence) + 2));
+    next_row += results.back().extent(0);
+    std::fill_n(results.back().data<float>(), width(), 0.0F);  // for want of a start token
   }
   run_batch();
   return results;

@@ -22,7 +22,8 @@ class Encoder {
 
   // For each sequence of L letters, a host tensor [L + 2, width] of fp32: the start token, the
   // residues, the end token. ProtT5 has no start token, and its first row is zero. A result depends
-  // on the other sequences by rounding at most. One thread at a time may call this.
+  // on the other sequences by rounding at most. The tensors share one block of memory. One thread
+  // at a time may call this.
   [[nodiscard]] std::vector<Tensor> embed(std::span<const std::string> sequences) const;
 
   // For T5, with no start token even in ProstT5: each sequence's residues [L, width] on the host,
@@ -35,12 +36,15 @@ class Encoder {
   static int token_budget(const Device& device);
 
  private:
+  [[nodiscard]] Tensor room_for_results(std::int64_t rows) const;
   void run(const Batch& batch, std::span<const std::int32_t> tokens,
            std::span<const Tensor> results, std::span<const MapReader> readers = {}) const;
 
   Architecture architecture_;
   Device device_;
   Transformer transformer_;
+  mutable kernels::Memory results_;  // of the last embed()
+  mutable std::int64_t result_rows_ = 0;
 };
 
 }  // namespace seamoon::language

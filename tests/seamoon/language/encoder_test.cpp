@@ -119,13 +119,26 @@ TEST(Encoder, RunsASequenceBeyondTheBudgetWholeAndIgnoresTheBatch) {
   EXPECT_TRUE(close(results[1], expected(Family::prost_t5, sequences[1]), 1e-5));
 }
 
+TEST(Encoder, ReusesTheMemoryOfResultsOnlyOnceTheyAreGone) {
+  const Scratch scratch;
+  const Path folder = write_language_model(scratch.path(), Family::prot_t5, kWidth);
+  const Encoder encoder(folder, Device::host(), DType::f32);
+  const std::vector<std::string> sequences{"PRTEINWAY", "MKV", "AC"};
+  const Tensor kept = encoder.embed(std::span(sequences).first(1))[0];
+  const std::byte* freed = encoder.embed(sequences)[0].raw();
+  const std::vector<Tensor> last = encoder.embed(std::span(sequences).last(2));
+  EXPECT_EQ(last[0].raw(), freed);
+  EXPECT_TRUE(same_bits(kept, embed_alone(folder)));
+  EXPECT_EQ(std::ranges::count(last[1].values<float>().first(kWidth), 0.0F), kWidth);
+}
+
 TEST(Encoder, ReadsEachPublishedLayoutWithoutTheDecodersShard) {
   const Scratch scratch;
   const language::Architecture sizes = tiny_architecture(Family::prost_t5, kWidth);
   const Tensor want = embed_alone(write_language_model(scratch / "whole", sizes.family, kWidth));
   const TensorMap weights = seeded_language_weights(sizes);
   write_language_config(scratch / "bin", sizes);
-  write_file(scratch / "bin/pytorch_model.bin", to_torch_archive({weights}));
+  write_torch(scratch / "bin/pytorch_model.bin", {weights});
   EXPECT_TRUE(same_bits(embed_alone(scratch / "bin"), want));
 
   for (const auto& [whole, extension] :
