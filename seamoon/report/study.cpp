@@ -23,6 +23,16 @@ using Row = TitledTable::Row;
 constexpr int kMostMotions = 100;
 constexpr int kLargestCount = 100'000'000;
 
+// A spreadsheet takes 1.10.8 for a date and 3.40.50 for a time, and saves them so.
+std::string_view topology_in(const Row& row) {
+  const std::string_view text = row.text("topology");
+  if (text.find_first_not_of("0123456789./:-") == text.npos && text.size() > 1 &&
+      (text.starts_with('0') || text.find_first_of("/:-") != text.npos)) {
+    fail("the topology '{}' has become a date or a time; import that column as text", text);
+  }
+  return text;
+}
+
 // Lists the failure, if the file cannot be read.
 std::optional<TitledTable> open_table(const Path& path, const std::vector<std::string>& titles,
                                       std::vector<std::string>& failures) {
@@ -232,7 +242,7 @@ class StudyReader {
     read(path, {"prot", "topology"}, [&](const Row& row) {
       const auto found = numbers_.find(std::string(row.text("prot")));
       if (found != numbers_.end() && row.has("topology")) {
-        study.proteins[found->second].topologies.emplace_back(row.text("topology"));
+        study.proteins[found->second].topologies.emplace_back(topology_in(row));
       }
     });
   }
@@ -240,7 +250,7 @@ class StudyReader {
   void read_training_counts(const Path& path) {
     read(path, {"topology", "nb"}, [&](const Row& row) {
       const int count = row.whole("nb", 0, kLargestCount);
-      require(study.training_counts.emplace(row.text("topology"), count).second, "{} came before",
+      require(study.training_counts.emplace(topology_in(row), count).second, "{} came before",
               excerpt(row.text("topology")));
     });
   }

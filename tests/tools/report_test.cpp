@@ -204,6 +204,19 @@ TEST(Report, ListsBadInputAndReportsTheRest) {
   EXPECT_EQ(report(folder, {}).status, 2);
 }
 
+TEST(Report, RefusesTopologiesThatASpreadsheetMadeDatesOf) {
+  const Scratch folder;
+  write_made_up_splits(folder / "splits", 4);
+  write_file(folder / "a.csv", made_up_pairs(4, 0.1, 0.01, 1));
+  write_file(folder / "splits/cath_test_all.csv", "prot;topology\np0;01.10.2008\np1;1.10.9\n");
+  write_file(folder / "splits/cath_train_topol_stats.csv", "topology;nb\n3:40:50;7\n1.10.9;2\n");
+  const Outcome outcome = report(folder, {"a.csv", "--splits", "splits"});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("line 2: the topology '01.10.2008' has become a date"),
+                                 HasSubstr("line 2: the topology '3:40:50' has become a date"),
+                                 Not(HasSubstr("line 3"))));
+}
+
 TEST(Report, ReplacesNothingButAnEarlierReport) {
   for (const char* name : {"index.html", "folds.csv"}) {
     const Scratch folder;
