@@ -1,7 +1,6 @@
 #include "seamoon/data/split.h"
 
 #include <algorithm>
-#include <map>
 #include <memory>
 #include <ranges>
 
@@ -20,13 +19,7 @@ struct Flags {
 ExitStatus run(const Flags& flags, const Common& common) {
   const StatsTable table = read_stats(flags.stats);
   const ExitStatus status = report_failures(table.failures);
-  std::vector<std::string> kept;
-  std::map<std::string, int> left_out;
-  for (const CollectionStats& stats : table.rows) {
-    const std::string reason = failed_filter(stats, flags.filters);
-    if (reason.empty()) kept.push_back(stats.name);
-    if (!reason.empty()) ++left_out[reason];
-  }
+  const auto [kept, left_out] = filter_collections(table.rows, flags.filters);
   for (const auto& [reason, count] : left_out)
     common.say(fmt::format("{} left out: {}", count, reason));
   require(!kept.empty(), "{}: none of its {} collections passes the filters", flags.stats,

@@ -40,6 +40,9 @@ StatsTable read_stats(const Path& path) {
   return stats;
 }
 
+namespace {
+
+// Empty if it fails none.
 std::string failed_filter(const CollectionStats& stats, const CollectionFilters& filters) {
   constexpr double kRounding = 1e-9;
   const auto under = [](double value, double bound) { return value < bound - kRounding; };
@@ -58,6 +61,21 @@ std::string failed_filter(const CollectionStats& stats, const CollectionFilters&
     return fmt::format("under {} moving residues", filters.least_moving_residues);
   }
   return "";
+}
+
+}  // namespace
+
+Filtered filter_collections(const std::vector<CollectionStats>& rows,
+                            const CollectionFilters& filters) {
+  Filtered filtered;
+  for (const CollectionStats& stats : rows) {
+    if (const std::string reason = failed_filter(stats, filters); reason.empty()) {
+      filtered.kept.push_back(stats.name);
+    } else {
+      ++filtered.left_out[reason];
+    }
+  }
+  return filtered;
 }
 
 std::array<std::vector<ReferenceGroup>, 3> split_collections(const std::vector<std::string>& names,

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -34,8 +35,13 @@ struct CollectionFilters {
   double least_moving_residues = 12;  // length times collectivity
 };
 
-// Why the collection is left out, in the same words for all that fail alike; empty if it is kept.
-std::string failed_filter(const CollectionStats& stats, const CollectionFilters& filters);
+struct Filtered {
+  std::vector<std::string> kept;        // their names
+  std::map<std::string, int> left_out;  // how many, by the first filter that they fail, in words
+};
+
+Filtered filter_collections(const std::vector<CollectionStats>& rows,
+                            const CollectionFilters& filters);
 
 struct SplitOptions {
   double validation_share = 0.15, test_share = 0.15;  // of the proteins
