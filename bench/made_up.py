@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
+import h5py
 import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import save_file
@@ -72,18 +73,47 @@ def mmcif(name: str, sequence: str, chain: Points) -> str:
     return "\n".join(lines) + "\n"
 
 
+def pdb(sequence: str, chain: Points) -> str:
+    return "".join(
+        f"ATOM  {serial:5}  {atom:3} {residue} A{n:4}    {x:8.3f}{y:8.3f}{z:8.3f}  1.00 20.00"
+        f"{atom[0]:>12}\n"
+        for serial, (n, residue, atom, x, y, z) in enumerate(atoms(sequence, chain), 1)
+    )
+
+
+def embedding(length: int) -> NDArray[np.float16]:
+    return np.random.default_rng(0).normal(0, 0.2, (length + 2, WIDTH)).astype(np.float16)
+
+
 def write_sequences(folder: Path, size: Size) -> None:
     (folder / "all.fasta").write_text("".join(f">{n}\n{s}\n" for n, s in proteins(size)))
 
 
+def write_sequence_table(folder: Path, size: Size) -> None:
+    rows = "".join(f"{name},{sequence}\n" for name, sequence in proteins(size))
+    (folder / "all.csv").write_text("name,sequence\n" + rows)
+
+
+def write_hdf5_embeddings(folder: Path, size: Size) -> None:
+    rows = embedding(size.length)
+    with h5py.File(folder / "all.h5", "w") as file:
+        for name, _ in proteins(size):
+            file[name] = rows
+
+
 def write_embeddings(folder: Path, size: Size) -> None:
-    rows = np.random.default_rng(0).normal(0, 0.2, (size.length + 2, WIDTH)).astype(np.float16)
+    rows = embedding(size.length)
     save_file({name: rows for name, _ in proteins(size)}, folder / "all.safetensors")
 
 
 def write_structures(folder: Path, size: Size) -> None:
     for i, (name, sequence) in enumerate(proteins(size)):
         (folder / f"{name}.cif").write_text(mmcif(name, sequence, conformations(size.length, i)[0]))
+
+
+def write_pdb_structures(folder: Path, size: Size) -> None:
+    for i, (name, sequence) in enumerate(proteins(size)):
+        (folder / f"{name}.pdb").write_text(pdb(sequence, conformations(size.length, i)[0]))
 
 
 def write_ensembles(folder: Path, size: Size) -> None:
