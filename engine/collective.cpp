@@ -20,15 +20,14 @@ Collective::Collective(Ranks ranks, Device device)
     group = gpu->prepare_group(ranks_.is_first());
     trial = Tensor::zeros({1}, DType::f32, device_);
   });
-  nccl_ = gpu->join_group(ranks_.broadcast(group), ranks_.rank(), ranks_.count());
-  // NCCL connects on first use. A network that does not work shows here, outside any capture.
-  try {
+  group = ranks_.broadcast(group);
+  ranks_.barrier();
+  or_abandon([&] {
+    nccl_ = gpu->join_group(group, ranks_.rank(), ranks_.count());
+    // NCCL connects on first use. A network that does not work shows here, outside any capture.
     sum(trial);
     device_.synchronize();
-  } catch (const Error&) {
-    abandon();
-    throw;
-  }
+  });
 }
 
 void Collective::sum(const Tensor& values) const {
@@ -41,8 +40,14 @@ void Collective::sum(const Tensor& values) const {
   ranks_.sum(values.values<double>());
 }
 
-void Collective::abandon() const {
-  if (nccl_) nccl_->abandon();
+void Collective::or_abandon(const std::function<void()>& work) const {
+  try {
+    work();
+  } catch (...) {
+    if (device_.is_gpu()) ranks_.abandon();
+    if (nccl_) nccl_->abandon();
+    throw;
+  }
 }
 
 }  // namespace seamoon

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "engine/ranks.h"
@@ -20,8 +21,11 @@ class Collective {
 
   // In place, of fp32 or fp64. The ranks must all capture it together, or none of them.
   void sum(const Tensor& values) const;
-  // For a rank that fails by itself: leaving the group in order would wait for the others.
-  void abandon() const;
+  // Runs work that other ranks' GPUs wait for. If it throws on a GPU, they can neither be told nor
+  // waited for, so this rank abandons them: see Ranks::abandon().
+  void or_abandon(const std::function<void()>& work) const;
+
+  [[nodiscard]] const Ranks& ranks() const { return ranks_; }
 
  private:
   Ranks ranks_;

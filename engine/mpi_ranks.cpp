@@ -5,9 +5,7 @@
 
 #include <dlfcn.h>
 
-#include <algorithm>
 #include <climits>
-#include <numeric>
 
 #include "engine/mpi_library.h"
 
@@ -32,11 +30,31 @@ bool load_mpi() {
   return true;
 }
 
+// MPI ends the job at an error unless it is told otherwise, so the caller's handler is set aside.
+MPI_Comm duplicate(MPI_Comm callers) {
+  MPI_Errhandler theirs{};
+  SEAMOON_MPI(MPI_Comm_get_errhandler, callers, &theirs);
+  SEAMOON_MPI(MPI_Comm_set_errhandler, callers, MPI_ERRORS_RETURN);
+  MPI_Comm copy{};  // which inherits the handler
+  const int status = SEAMOON_MPI_FUNCTION(MPI_Comm_dup)(callers, &copy);
+  SEAMOON_MPI(MPI_Comm_set_errhandler, callers, theirs);
+  SEAMOON_MPI(MPI_Errhandler_free, &theirs);
+  check_mpi(status, "MPI_Comm_dup");
+  return copy;
+}
+
+void require_a_thread_that_may_call() {
+  int level = 0, is_main = 0;
+  SEAMOON_MPI(MPI_Query_thread, &level);
+  SEAMOON_MPI(MPI_Is_thread_main, &is_main);
+  require(is_main != 0 || level >= MPI_THREAD_SERIALIZED,
+          "only the thread that started MPI may use it: call from that one, or ask "
+          "MPI_Init_thread for MPI_THREAD_SERIALIZED");
+}
+
 class MpiTransport final : public Ranks::Transport {
  public:
-  explicit MpiTransport(MPI_Comm callers) {
-    SEAMOON_MPI(MPI_Comm_dup, callers, &group_);
-    SEAMOON_MPI(MPI_Comm_set_errhandler, group_, MPI_ERRORS_RETURN);
+  explicit MpiTransport(MPI_Comm callers) : group_(duplicate(callers)) {
     SEAMOON_MPI(MPI_Comm_rank, group_, &place_.rank);
     SEAMOON_MPI(MPI_Comm_size, group_, &place_.count);
     MPI_Comm node{};
@@ -55,40 +73,28 @@ class MpiTransport final : public Ranks::Transport {
 
   [[nodiscard]] Ranks::Place place() const { return place_; }
 
-  void sum(std::span<float> values) override { sum(values, MPI_FLOAT); }
-  void sum(std::span<double> values) override { sum(values, MPI_DOUBLE); }
+  void sum(std::span<float> values) override { reduce(values, MPI_FLOAT, MPI_SUM); }
+  void sum(std::span<double> values) override { reduce(values, MPI_DOUBLE, MPI_SUM); }
+  void least(std::span<std::int64_t> values) override { reduce(values, MPI_INT64_T, MPI_MIN); }
 
-  std::vector<std::string> gather(std::string_view bytes) override {
-    std::vector<std::int64_t> sizes(place_.count);
-    const auto size = static_cast<std::int64_t>(bytes.size());
-    SEAMOON_MPI(MPI_Allgather, &size, 1, MPI_INT64_T, sizes.data(), 1, MPI_INT64_T, group_);
-    const std::int64_t total = std::reduce(sizes.begin(), sizes.end());
-    require(total <= INT_MAX, "the ranks cannot gather {} bytes at once", total);
-    const std::vector<int> counts(sizes.begin(), sizes.end());
-    std::vector<int> starts(counts.size());
-    std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
-    std::string all(total, '\0');
-    if (total > 0) {
-      SEAMOON_MPI(MPI_Allgatherv, bytes.data(), counts[place_.rank], MPI_BYTE, all.data(),
-                  counts.data(), starts.data(), MPI_BYTE, group_);
-    }
-    std::vector<std::string> parts(counts.size());
-    for (std::size_t i = 0; i < parts.size(); ++i) parts[i] = all.substr(starts[i], counts[i]);
-    return parts;
+  void gather(std::string_view bytes, std::span<const int> sizes, std::span<const int> starts,
+              char* all) override {
+    SEAMOON_MPI(MPI_Allgatherv, bytes.data(), sizes[place_.rank], MPI_BYTE, all, sizes.data(),
+                starts.data(), MPI_BYTE, group_);
   }
 
  private:
   template <class Value>
-  void sum(std::span<Value> values, MPI_Datatype type) {
+  void reduce(std::span<Value> values, MPI_Datatype type, MPI_Op operation) {
     require(values.size() <= INT_MAX, "the ranks cannot sum {} values at once", values.size());
     SEAMOON_MPI(MPI_Allreduce, MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), type,
-                MPI_SUM, group_);
+                operation, group_);
   }
 
   // Looked up here, since a destructor must not throw.
   int (*finalised_)(int*) = SEAMOON_MPI_FUNCTION(MPI_Finalized);
   int (*free_)(MPI_Comm*) = SEAMOON_MPI_FUNCTION(MPI_Comm_free);
-  MPI_Comm group_{};
+  MPI_Comm group_;
   Ranks::Place place_;
 };
 
@@ -116,9 +122,13 @@ Ranks mpi_ranks(int communicator) {
   SEAMOON_MPI(MPI_Finalized, &finalised);
   require(initialised != 0 && finalised == 0,
           "a communicator can be used only between MPI_Init and MPI_Finalize");
+  require_a_thread_that_may_call();
   const auto callers = SEAMOON_MPI_CONVERT(MPI_Comm_f2c)(communicator);
   require(callers != MPI_Comm{} && callers != MPI_COMM_NULL,
           "{} is not the Fortran handle of a communicator", communicator);
+  int has_two_groups = 0;
+  SEAMOON_MPI(MPI_Comm_test_inter, callers, &has_two_groups);
+  require(has_two_groups == 0, "an intercommunicator cannot be used: pass MPI_Intercomm_merge's");
   const auto transport = std::make_shared<MpiTransport>(callers);
   return {transport->place(), transport};
 }

@@ -27,7 +27,10 @@ class Ranks {
     virtual ~Transport() = default;
     virtual void sum(std::span<float> values) = 0;
     virtual void sum(std::span<double> values) = 0;
-    virtual std::vector<std::string> gather(std::string_view bytes) = 0;
+    virtual void least(std::span<std::int64_t> values) = 0;
+    // Puts each rank's bytes into `all`, from its start.
+    virtual void gather(std::string_view bytes, std::span<const int> sizes,
+                        std::span<const int> starts, char* all) = 0;
   };
 
   // This process alone.
@@ -39,6 +42,10 @@ class Ranks {
   [[nodiscard]] int local_rank() const { return place_.local_rank; }
   [[nodiscard]] int node() const { return place_.node; }
   [[nodiscard]] bool is_first() const { return place_.rank == 0; }
+
+  // For a rank that the others cannot hear, since they wait for it elsewhere, as in NCCL. From now
+  // on its failures leave together() at once, and the caller must end the job.
+  void abandon() const;
 
   // The rest are collective.
   void barrier() const;
@@ -55,15 +62,18 @@ class Ranks {
   // The first rank's bytes.
   [[nodiscard]] std::string broadcast(std::string_view bytes) const;
 
-  // Runs `work`, which makes no collective call, and waits for all. If it throws on any rank, it
-  // throws on all, with the lowest such rank's message: no rank is left waiting for another.
+  // Runs `work`, and waits for all. If it throws on any rank, the others' next collective call
+  // throws too, and this then throws on all, with the lowest failed rank's message: no rank is left
+  // waiting for another. It may be nested.
   void together(const std::function<void()>& work) const;
   // The same, with only the first rank doing the work.
   void on_first(const std::function<void()>& work) const;
 
  private:
+  struct Group;
+
   Place place_;
-  std::shared_ptr<Transport> transport_;
+  std::shared_ptr<Group> group_;
 };
 
 // The ranks of a communicator, given as Fortran's handle (MPI_Comm_c2f makes one), which is an

@@ -22,15 +22,22 @@ void StepGraphs::reserve(int rows) const {
   device_.rehearse([&] { step_(bucket_of(rows)); });
 }
 
-void StepGraphs::run(int rows) {
+void StepGraphs::queue(int bucket) const {
+  device_.with_arena([&] { step_(bucket); });
+}
+
+bool StepGraphs::prepare(int rows) {
   const int bucket = bucket_of(rows);
-  const auto step = [&] { device_.with_arena([&] { step_(bucket); }); };
-  if (!device_.is_gpu()) return step();
-  if (!graphs_.contains(bucket)) {
-    reserve(rows);  // nothing may be allocated during capture
-    graphs_.emplace(bucket, device_.backend().capture(step));
-  }
-  graphs_.at(bucket).replay();
+  if (!device_.is_gpu() || graphs_.contains(bucket)) return false;
+  reserve(rows);  // nothing may be allocated during capture
+  graphs_.emplace(bucket, device_.backend().capture([&] { queue(bucket); }));
+  return true;
+}
+
+void StepGraphs::run(int rows) {
+  if (!device_.is_gpu()) return queue(rows);
+  prepare(rows);
+  graphs_.at(bucket_of(rows)).replay();
 }
 
 std::size_t StepGraphs::nodes() const {

@@ -17,6 +17,8 @@ class StepGraphs {
 
   // Sizes the arena for batches of up to `rows`, without running the step.
   void reserve(int rows) const;
+  // Captures the graph that run() would, and returns whether there was one to capture.
+  bool prepare(int rows);
   void run(int rows);
 
   // Of the largest graph so far; 0 on the CPU.
@@ -24,6 +26,7 @@ class StepGraphs {
 
  private:
   [[nodiscard]] int bucket_of(int rows) const;
+  void queue(int bucket) const;
 
   Device device_;
   std::function<void(int)> step_;

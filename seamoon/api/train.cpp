@@ -11,10 +11,10 @@ namespace {
 // Tells the caller's callback how far the run is, until it cancels or throws.
 class Watcher {
  public:
-  Watcher(const Training& training, int epochs)
-      : callback_(training.progress), now_{true, 0, epochs, 0, NAN, NAN} {}
+  explicit Watcher(const Training& training) : callback_(training.progress) {}
 
   void watch(TrainingJob& job) {
+    now_.epochs = job.options.config.training.epochs;
     job.started = job.epoch_done = [this](const Trainer& trainer) {
       const History& history = trainer.history();
       now_.loading = false;
@@ -51,8 +51,8 @@ class Watcher {
     }
   }
 
-  std::function<bool(const Progress&)> callback_;
-  Progress now_;
+  const std::function<bool(const Progress&)>& callback_;
+  Progress now_{true, 0, 0, 0, NAN, NAN};
   bool stopped_ = false;
   std::exception_ptr failure_;
 };
@@ -62,30 +62,30 @@ class Watcher {
 Trained train(const Training& training, const Resources& resources, const Ranks& ranks,
               const Device& opened) {
   const Phase phase("train");
-  Config config;
-  Device device = opened;
+  Watcher watcher(training);
+  Trained trained{};
   ranks.together([&] {
     require(!training.folder.empty(), "training needs a folder");
     require(training.checkpoint_seconds >= 0, "checkpoints cannot be {} seconds apart",
             training.checkpoint_seconds);
-    config = training.config.empty() ? parse_config("{}", training.settings)
-                                     : read_config(training.config, training.settings);
-    device = as_guest(opened, resources);
+    const Config config = training.config.empty() ? parse_config("{}", training.settings)
+                                                  : read_config(training.config, training.settings);
+    const Device device = as_guest(opened, resources);
+    TrainingJob job{
+        .options = {config, type_of(resources.precision, default_training_precision(device))},
+        .folder = training.folder,
+        .initial_weights = training.initial_weights,
+        .checkpoint_seconds = training.checkpoint_seconds,
+        .resume = training.resume,
+        .ranks = ranks};
+    watcher.watch(job);
+    const History history = seamoon::train(job, device);
+    const int best = history.best_epoch();
+    trained = {history.count() < config.training.epochs, history.count(), best,
+               best > 0 ? history.epochs[best - 1].validation_loss : NAN};
   });
-  TrainingJob job{
-      .options = {config, type_of(resources.precision, default_training_precision(device))},
-      .folder = training.folder,
-      .initial_weights = training.initial_weights,
-      .checkpoint_seconds = training.checkpoint_seconds,
-      .resume = training.resume,
-      .ranks = ranks};
-  Watcher watcher(training, config.training.epochs);
-  watcher.watch(job);
-  const History history = seamoon::train(job, device);
   watcher.rethrow();
-  const int best = history.best_epoch();
-  return {history.count() < config.training.epochs, history.count(), best,
-          best > 0 ? history.epochs[best - 1].validation_loss : NAN};
+  return trained;
 }
 
 Trained train(std::optional<int> communicator,

@@ -12,11 +12,12 @@ Step::Step(const Network& network, const Optimiser* optimiser, const Tables& tab
     : network_(network),
       optimiser_(optimiser),
       collective_(collective),
+      is_yet_to_sum_(collective != nullptr && optimiser != nullptr),
       settings_(config.loss),
       embeddings_{tables.embeddings, precision},
       targets_{{tables.motions}, tables.sites},
       queue_(most.batches, most.proteins, kLossTerms, device()),
-      graphs_(device(), [this](int rows) { queue_kernels(rows); }) {
+      graphs_(device(), [this](int rows) { queue(rows); }) {
   if (optimiser != nullptr) {
     const std::uint64_t seed = config.training.seed;
     mode_ = {true, config.training.dropout, key_for(seed, SeedUse::dropout)};
@@ -28,6 +29,20 @@ Step::Step(const Network& network, const Optimiser* optimiser, const Tables& tab
   }
   queue_.load({});
   graphs_.reserve(most.rows + (most.proteins - 1) * gap());
+}
+
+void Step::run(int rows) {
+  if (collective_ == nullptr) return graphs_.run(rows);
+  // No rank may replay a graph that another has failed to make.
+  if (graphs_.prepare(rows)) collective_->ranks().barrier();
+  collective_->or_abandon([&] { graphs_.run(rows); });
+}
+
+// NCCL may connect for a new size of sum even in a capture, and then waits for the other ranks.
+void Step::queue(int rows) {
+  if (!is_yet_to_sum_ || device().is_rehearsing()) return queue_kernels(rows);
+  collective_->or_abandon([&] { queue_kernels(rows); });
+  is_yet_to_sum_ = false;
 }
 
 void Step::queue_kernels(int row_count) const {

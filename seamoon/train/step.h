@@ -30,17 +30,19 @@ class Step {
   [[nodiscard]] std::size_t graph_nodes() const { return graphs_.nodes(); }
 
   void load(std::span<const Batch> batches) { queue_.load(batches); }
-  // Queues the next of those batches, padded to `rows`.
-  void run(int rows) { graphs_.run(rows); }
+  // Queues the next of those batches, padded to `rows`. It is collective.
+  void run(int rows);
   // Waits for the device. [batches, proteins, kLossTerms], on the host.
   [[nodiscard]] Tensor losses() const { return queue_.log(); }
 
  private:
+  void queue(int rows);
   void queue_kernels(int row_count) const;
 
   const Network& network_;
   const Optimiser* optimiser_;
   const Collective* collective_;
+  bool is_yet_to_sum_;
   LossSettings settings_;
   Network::Mode mode_;
   Table embeddings_;

@@ -26,34 +26,24 @@ Stepper::Stepper(const Network& network, const Optimiser* optimiser, Dataset& da
   require(collective != nullptr || data.ranks().count() == 1, "ranks need a collective to step");
 }
 
-std::size_t Stepper::queue_steps(std::span<const Proteins> batches, const Hooks& hooks,
-                                 std::exception_ptr& failure) {
+std::size_t Stepper::queue_steps(std::span<const Proteins> batches, const Hooks& hooks) {
   const Device& device = step_.device();
-  const auto attempt = [&](const auto& work) {
-    try {
-      if (!failure) work();
-    } catch (...) {
-      failure = std::current_exception();
-      device.synchronize();  // if the device itself has failed, the others cannot be waited for
-    }
-  };
   std::function<void()> earlier_steps = [] {};
   for (std::size_t index = 0; index < batches.size(); ++index) {
     if (collective_ != nullptr && index % kStepsAhead == 0) {
       std::exchange(earlier_steps, device.backend().mark())();
     }
-    bool pause = false;
-    attempt([&] {
-      pause = index > 0 && hooks.should_pause && hooks.should_pause();
-      if (!pause) data_.await(index);
-    });
-    if (data_.ranks().any(pause || failure)) return index;
+    const bool pause = index > 0 && hooks.should_pause && hooks.should_pause();
+    if (!pause) data_.await(index);
     // All ranks take as many rows, so that they capture and replay the same graphs.
-    step_.run(data_.largest_share(batches[index], step_.gap()));
+    const int rows = data_.largest_share(batches[index], step_.gap());
+    // Nothing may throw from here to the step, whose sums other ranks' GPUs would wait for.
+    if (data_.ranks().any(pause)) return index;
+    step_.run(rows);
     if (!hooks.batch_done) continue;
     std::int64_t residues = 0;
     for (const int protein : batches[index]) residues += data_.lengths()[protein];
-    attempt([&] { hooks.batch_done(residues); });
+    hooks.batch_done(residues);
   }
   return batches.size();
 }
@@ -81,20 +71,19 @@ bool Stepper::advance(std::span<const Proteins> batches, int first_step, Tally& 
   const auto done = static_cast<int>(tally.batches);
   std::span<const Proteins> taken = batches.subspan(done);
   if (taken.empty()) return true;
-  std::exception_ptr failure;
   std::vector<double> losses;
-  try {
-    std::vector<Batch> placed = data_.begin({taken.begin(), taken.end()}, step_.gap());
-    for (int step = first_step + done; Batch& batch : placed) batch.step = step++;
-    step_.load(placed);
-    taken = taken.first(queue_steps(taken, hooks, failure));
-    losses = read_losses(taken, placed);
-  } catch (...) {
-    if (collective_ != nullptr) collective_->abandon();
-    throw;
-  }
   data_.ranks().together([&] {
-    if (failure) std::rethrow_exception(failure);
+    try {
+      std::vector<Batch> placed = data_.begin({taken.begin(), taken.end()}, step_.gap());
+      for (int step = first_step + done; Batch& batch : placed) batch.step = step++;
+      step_.load(placed);
+      taken = taken.first(queue_steps(taken, hooks));
+      losses = read_losses(taken, placed);
+    } catch (...) {
+      // This tells whether the device itself has failed.
+      if (collective_ != nullptr) collective_->or_abandon([&] { step_.device().synchronize(); });
+      throw;
+    }
   });
   data_.ranks().sum(std::span(losses));
 

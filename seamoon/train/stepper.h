@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <exception>
 #include <functional>
 #include <span>
 #include <vector>
@@ -44,9 +43,8 @@ class Stepper {
   [[nodiscard]] std::size_t graph_nodes() const { return step_.graph_nodes(); }
 
  private:
-  // Returns how many it queued. What the hooks or the files throw is left in `failure`.
-  std::size_t queue_steps(std::span<const Proteins> batches, const Hooks& hooks,
-                          std::exception_ptr& failure);
+  // Returns how many it queued.
+  std::size_t queue_steps(std::span<const Proteins> batches, const Hooks& hooks);
   // Waits for the device. Each protein's total and modes term; zeros for other ranks' proteins.
   [[nodiscard]] std::vector<double> read_losses(std::span<const Proteins> batches,
                                                 std::span<const Batch> placed) const;

@@ -28,7 +28,9 @@ Network network_for(const TrainingJob& job, const Device& device) {
 // checkpoint.
 bool advance(Trainer& trainer, const Stepper::Hooks& hooks, RunFolder* folder) {
   try {
-    return trainer.advance(hooks);
+    bool at_end = false;
+    trainer.training_data().ranks().together([&] { at_end = trainer.advance(hooks); });
+    return at_end;
   } catch (const Error& error) {
     if (folder == nullptr) throw;
     about(error.what(), [&] {
@@ -73,26 +75,12 @@ void run_epochs(const TrainingJob& job, Trainer& trainer, RunFolder* folder,
   });
 }
 
-}  // namespace
-
-DType default_training_precision(const Device& device) {
-  return device.info().fast_bf16 ? DType::bf16 : DType::f32;
-}
-
-History train(const TrainingJob& job, const Device& device) {
+History load_and_train(const TrainingJob& job, const Device& device, Network network,
+                       RunFolder* folder, const Collective* collective) {
   const Ranks& ranks = job.ranks;
   const std::function<bool()> stopping = [&job, asked = false]() mutable {
     return asked = asked || (job.should_stop && job.should_stop());
   };
-  // What can fail at once does so before the samples are read.
-  require_one_job(job);
-  std::unique_ptr<Network> network;
-  ranks.together([&] { network = std::make_unique<Network>(network_for(job, device)); });
-  std::unique_ptr<RunFolder> folder;
-  ranks.on_first(
-      [&] { folder = std::make_unique<RunFolder>(job.folder, job.options, job.resume); });
-  const auto collective = ranks.count() > 1 ? std::make_unique<Collective>(ranks, device) : nullptr;
-
   std::shared_ptr<TrainingData> data = job.data;
   if (!data) {
     data = std::make_shared<TrainingData>(job.options, device, Loading{ranks, std::cref(stopping)});
@@ -103,7 +91,7 @@ History train(const TrainingJob& job, const Device& device) {
   ranks.together([&] {
     const int batch_size = job.options.config.training.batch_size;
     trainer = about(fmt::format("preparing steps of {} proteins", batch_size), [&] {
-      return std::make_unique<Trainer>(job.options, std::move(*network), data, collective.get());
+      return std::make_unique<Trainer>(job.options, std::move(network), data, collective);
     });
   });
   ranks.on_first([&] {
@@ -115,8 +103,34 @@ History train(const TrainingJob& job, const Device& device) {
   ranks.together([&] {
     if (job.started) job.started(*trainer);
   });
-  run_epochs(job, *trainer, folder.get(), stopping);
+  run_epochs(job, *trainer, folder, stopping);
   return trainer->history();
+}
+
+}  // namespace
+
+DType default_training_precision(const Device& device) {
+  return device.info().fast_bf16 ? DType::bf16 : DType::f32;
+}
+
+History train(const TrainingJob& job, const Device& device) {
+  const Ranks& ranks = job.ranks;
+  History history;
+  ranks.together([&] {
+    // What can fail at once does so before the samples are read.
+    require_one_job(job);
+    Network network = network_for(job, device);
+    std::unique_ptr<RunFolder> folder;
+    ranks.barrier();
+    if (ranks.is_first()) folder = std::make_unique<RunFolder>(job.folder, job.options, job.resume);
+    const auto collective =
+        ranks.count() > 1 ? std::make_unique<Collective>(ranks, device) : nullptr;
+    // All ranks must hear of a failure before any leaves NCCL's group, which waits for the others.
+    ranks.together([&] {
+      history = load_and_train(job, device, std::move(network), folder.get(), collective.get());
+    });
+  });
+  return history;
 }
 
 }  // namespace seamoon

@@ -36,7 +36,7 @@ DType default_training_precision(const Device& device);
 // Trains to the last epoch, and leaves best.safetensors, checkpoint.safetensors, config.json and
 // history.csv in the folder. If an epoch fails, the best weights before it are still written.
 // A run that was stopped returns fewer epochs than it was asked for; none, if it was still loading.
-// It throws on all ranks or none, unless a GPU or the network fails: then the caller ends the job.
+// It throws on all ranks or none, unless a GPU, NCCL or MPI fails: then the caller ends the job.
 History train(const TrainingJob& job, const Device& device);
 
 }  // namespace seamoon

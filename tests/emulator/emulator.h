@@ -27,6 +27,7 @@ struct Settings {
   std::uint32_t seed = 1;  // of the order of blocks, warps and lanes
   bool count_bank_conflicts = false;
   Driver driver = Driver::current;
+  int refused_graph = 0;  // the one, counted from 1, for which there is no memory
 };
 
 // Replaces the settings until the end of the scope, and counts from zero.
@@ -45,6 +46,7 @@ struct Counts {
   std::int64_t shared_wavefronts = 0;  // these two only while counting bank conflicts
   std::int64_t bank_conflicts = 0;     // wavefronts beyond the fewest possible
   std::int64_t whole_card_waits = 0;
+  int graphs = 0;           // that it was asked to instantiate
   unsigned cards_used = 0;  // a bit for each card on which a real runtime would have a context
 };
 

@@ -473,6 +473,10 @@ cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* /*nodes*/, siz
 
 cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* program, cudaGraph_t graph,
                                           unsigned long long /*flags*/) {
+  const auto locked = lock_card();
+  if (++machine().counts.graphs == machine().settings.refused_graph) {
+    return refuse(cudaErrorMemoryAllocation, "out of memory");
+  }
   *program = reinterpret_cast<cudaGraphExec_t>(new Nodes(*reinterpret_cast<Nodes*>(graph)));
   return cudaSuccess;
 }

@@ -38,6 +38,59 @@ TEST(Ranks, AFailureOnOneRankIsThrownOnAll) {
   EXPECT_THAT(errors, Each("rank 1: 1 broke"));
 }
 
+TEST(Ranks, AFailureBetweenAnyTwoCallsLeavesNoRankWaiting) {
+  constexpr int kPlaces = 7;
+  for (int trial = 0; trial < 3 * kPlaces; ++trial) {
+    const int culprit = trial / kPlaces;
+    on_ranks(3, [&](const Ranks& ranks) {
+      int place = 0;
+      const auto pass = [&] {
+        if (ranks.rank() == culprit && place++ == trial % kPlaces) throw std::bad_alloc();
+      };
+      const auto work = [&] {
+        std::vector<float> values(100);
+        pass();
+        ranks.sum(values);
+        pass();
+        ranks.together([&] {
+          pass();
+          ranks.together([&] {
+            EXPECT_EQ(ranks.broadcast("text"), "text");
+            pass();
+          });
+          pass();
+          ranks.barrier();
+          pass();
+        });
+        pass();
+      };
+      EXPECT_EQ(error_of([&] { ranks.together(work); }),
+                (culprit > 0 ? fmt::format("rank {}: ", culprit) : "") + "out of memory");
+      EXPECT_THAT(ranks.gather(std::to_string(ranks.rank())), ElementsAre("0", "1", "2"));
+    });
+  }
+}
+
+TEST(Ranks, AFailureThatAllHaveCaughtIsOver) {
+  on_ranks(2, [](const Ranks& ranks) {
+    ranks.together([&] {
+      EXPECT_EQ(error_of([&] { ranks.on_first([] { throw 1; }); }), "an unknown exception");
+      EXPECT_TRUE(ranks.any(ranks.is_first()));
+    });
+  });
+}
+
+TEST(Ranks, ARankThatAbandonsTheOthersDoesNotWaitForThem) {
+  const Strings errors = errors_on_ranks(2, [](const Ranks& ranks) {
+    ranks.together([&] {
+      if (ranks.is_first()) return;
+      ranks.abandon();
+      fail("gone");
+    });
+  });
+  EXPECT_THAT(errors, ElementsAre("left waiting", "gone"));
+}
+
 TEST(Ranks, SharesHoldEachItemOnceAndDifferByOneItemAtMost) {
   for (int seed = 0; seed < 200; ++seed) {
     std::mt19937 random(seed);

@@ -1,41 +1,94 @@
-/* mpi CONFIG FOLDER, on three ranks: two train together on a communicator of their own, and the
- * second of them cancels. The third rank takes no part, and MPI is still the program's afterwards. */
+/* mpi CONFIG FOLDER, on three ranks: two train together on a communicator of their own, in ways that
+ * fail and that work. The third rank takes no part, and MPI is still the program's afterwards. */
+#include <malloc.h>
 #include <mpi.h>
+#include <pthread.h>
 #include <seamoon/seamoon_c.h>
 #include <stdio.h>
+#include <string.h>
 
-static int second_rank_cancels(const seamoon_progress* progress, void* rank) {
-  return *(int*)rank == 1 && progress->epoch >= 1;
+static int rank, communicator, starving, mistakes;
+static seamoon_resources resources = {.device = "cpu", .threads = 1};
+static seamoon_training training = {.communicator = &communicator, .resume = 1};
+
+/* Takes the C library's place, so that one rank can run out of memory. */
+void* aligned_alloc(size_t alignment, size_t bytes) {
+  return starving ? NULL : memalign(alignment, bytes);
+}
+
+static int second_rank_starves(const seamoon_progress* progress, void* context) {
+  starving = rank == 1 && progress->residues > 0;
+  return 0;
+}
+
+static int second_rank_cancels(const seamoon_progress* progress, void* context) {
+  return rank == 1 && progress->epoch >= 1;
+}
+
+static int cannot_be_copied(MPI_Comm group, int key, void* state, void* in, void* out, int* kept) {
+  return MPI_ERR_OTHER;
+}
+
+static void* expect_failure(void* cause) {
+  if (seamoon_train(&training, &resources, NULL) != SEAMOON_FAILED ||
+      strstr(seamoon_error(), cause) == NULL) {
+    fprintf(stderr, "rank %d expected '%s', and has '%s'\n", rank, (char*)cause, seamoon_error());
+    ++mistakes;
+  }
+  return NULL;
+}
+
+static void misuse_mpi(MPI_Comm pair) {
+  pthread_t other;
+  pthread_create(&other, NULL, expect_failure, "only the thread that started MPI");
+  pthread_join(other, NULL);
+
+  MPI_Comm bridge;
+  MPI_Intercomm_create(MPI_COMM_SELF, 0, pair, 1 - rank, 0, &bridge);
+  communicator = MPI_Comm_c2f(bridge);
+  expect_failure("intercommunicator");
+  communicator = MPI_Comm_c2f(pair);
+
+  /* The pair's handler would end the job, and must be back afterwards. */
+  int key;
+  MPI_Errhandler handler;
+  MPI_Comm_create_keyval(cannot_be_copied, MPI_COMM_NULL_DELETE_FN, &key, NULL);
+  MPI_Comm_set_attr(pair, key, NULL);
+  expect_failure("MPI_Comm_dup failed");
+  MPI_Comm_delete_attr(pair, key);
+  MPI_Comm_get_errhandler(pair, &handler);
+  mistakes += handler != MPI_ERRORS_ARE_FATAL;
+}
+
+/* A failure on one rank must neither leave the other waiting, nor have it aborted. */
+static void fail_and_train(void) {
+  resources.precision = 99 * rank;
+  expect_failure("rank 1: the precision");
+  resources.precision = SEAMOON_DEFAULT;
+  training.progress = second_rank_starves;
+  expect_failure("rank 1: out of memory");
+  starving = 0;
+  training.progress = second_rank_cancels;
+  mistakes += seamoon_train(&training, &resources, NULL) != SEAMOON_CANCELLED;
+  training.resume = 0;
+  expect_failure("earlier run");
 }
 
 int main(int argc, char** argv) {
-  int rank, communicator = 0, status = SEAMOON_CANCELLED, all_right;
-  const seamoon_resources resources = {.device = "cpu", .threads = 1};
-  const seamoon_training training = {.folder = argv[2],
-                                     .config = argv[1],
-                                     .communicator = &communicator,
-                                     .progress = second_rank_cancels,
-                                     .context = &rank};
-  /* It must refuse, and not start MPI itself: MPI_Init would then fail. */
-  const int refused = seamoon_train(&training, &resources, NULL) == SEAMOON_FAILED;
-
-  MPI_Init(&argc, &argv);
+  training.config = argv[1];
+  training.folder = argv[2];
+  expect_failure("MPI_Init"); /* had it started MPI itself, the next line would fail */
+  int level;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm pair;
   MPI_Comm_split(MPI_COMM_WORLD, rank / 2, 0, &pair);
   communicator = MPI_Comm_c2f(pair);
-  int refused_again = 1;
   if (rank < 2) {
-    /* A wrong argument on one rank must not leave the other waiting. */
-    const seamoon_resources wrong = {.device = "cpu", .threads = 1, .precision = 99 * rank};
-    refused_again = seamoon_train(&training, &wrong, NULL) == SEAMOON_FAILED;
-    status = seamoon_train(&training, &resources, NULL);
-    if (status == SEAMOON_FAILED) fprintf(stderr, "%s\n", seamoon_error());
-    /* The folder is taken now. Both ranks must hear so, and neither may be aborted. */
-    refused_again &= seamoon_train(&training, &resources, NULL) == SEAMOON_FAILED;
+    misuse_mpi(pair);
+    fail_and_train();
   }
-  const int right = refused && status == SEAMOON_CANCELLED && refused_again;
-  MPI_Allreduce(&right, &all_right, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
+  MPI_Allreduce(MPI_IN_PLACE, &mistakes, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
   MPI_Finalize();
-  return !all_right;
+  return mistakes > 0;
 }

@@ -25,13 +25,21 @@ class ThreadTransport final : public Ranks::Transport {
  public:
   ThreadTransport(Meeting& meeting, int rank) : meeting_(meeting), rank_(rank) {}
 
-  void sum(std::span<float> values) override { add_up(values); }
-  void sum(std::span<double> values) override { add_up(values); }
+  void sum(std::span<float> values) override { reduce(values, 's', std::plus()); }
+  void sum(std::span<double> values) override { reduce(values, 'd', std::plus()); }
+  void least(std::span<std::int64_t> values) override { reduce(values, 'l', std::ranges::min); }
 
-  std::vector<std::string> gather(std::string_view bytes) override {
+  void gather(std::string_view bytes, std::span<const int> /*sizes*/, std::span<const int> starts,
+              char* all) override {
+    const auto parts = exchange('g', bytes);
+    for (std::size_t i = 0; i < parts.size(); ++i) std::ranges::copy(parts[i], all + starts[i]);
+  }
+
+ private:
+  std::vector<std::string> exchange(char kind, std::string_view bytes) {
     std::unique_lock lock(meeting_.mutex);
     const std::size_t round = meeting_.round;
-    meeting_.brought[rank_] = bytes;
+    meeting_.brought[rank_] = kind + std::string(bytes);
     if (++meeting_.arrived == meeting_.brought.size()) {
       meeting_.complete = meeting_.brought;
       meeting_.arrived = 0;
@@ -40,20 +48,24 @@ class ThreadTransport final : public Ranks::Transport {
     }
     meeting_.changed.wait(lock, [&] { return meeting_.round != round || meeting_.someone_left; });
     require(meeting_.round != round, "left waiting");
-    return meeting_.complete;
+    std::vector<std::string> parts = meeting_.complete;
+    for (std::string& part : parts) {
+      require(part.front() == kind, "the ranks made different collective calls");
+      part.erase(0, 1);
+    }
+    return parts;
   }
 
- private:
-  template <class Value>
-  void add_up(std::span<Value> values) {
-    const auto parts = gather({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
-    std::ranges::fill(values, 0);
+  template <class Value, class Combine>
+  void reduce(std::span<Value> values, char kind, Combine combine) {
+    const auto parts =
+        exchange(kind, {reinterpret_cast<const char*>(values.data()), values.size_bytes()});
     for (const std::string& part : parts) {
       require(part.size() == values.size_bytes(), "the ranks made different collective calls");
       for (std::size_t i = 0; i < values.size(); ++i) {
         Value value = 0;
         std::memcpy(&value, &part[i * sizeof value], sizeof value);
-        values[i] += value;
+        values[i] = &part == parts.data() ? value : combine(values[i], value);
       }
     }
   }

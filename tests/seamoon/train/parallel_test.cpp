@@ -4,9 +4,11 @@
 
 #include "seamoon/data/name_list.h"
 #include "seamoon/data/synthetic.h"
+#include "tests/emulator/emulator.h"
 #include "tests/seamoon/train/runs.h"
 #include "tests/support/close.h"
 #include "tests/support/devices.h"
+#include "tests/support/intercepted.h"
 #include "tests/support/ranks.h"
 
 namespace seamoon::testing {
@@ -142,6 +144,66 @@ TEST_P(EverySharedBackend, WhatFailsOnOneRankIsThrownOnAll) {
               Each(AllOf(HasSubstr("epoch 1: "), HasSubstr("_ProstT5_data"))));
   EXPECT_THAT(errors([](TrainingJob&) {}), Each(HasSubstr("1 sample cannot be used")));
 }
+
+// Calls `tick` before each kernel, copy and allocation.
+class Ticking : public Intercepted {
+ public:
+  explicit Ticking(const std::function<void()>& tick)
+      : Intercepted(Device::cpu(1).backend().new_stream(1),
+                    [tick](Backend& inner, const kernels::Kernel& kernel) {
+                      tick();
+                      inner.run(kernel);
+                    }),
+        tick_(tick) {}
+
+  kernels::Memory allocate(std::size_t bytes) override {
+    tick_();
+    return Intercepted::allocate(bytes);
+  }
+  void copy(void* to, const void* from, std::size_t bytes, Copy direction) override {
+    tick_();
+    Intercepted::copy(to, from, bytes, direction);
+  }
+
+ private:
+  std::function<void()> tick_;
+};
+
+TEST(Parallel, ARankThatRunsOutOfMemoryAtAnyPointLeavesNoneWaiting) {
+  const Scratch folder;
+  const Config config = with_every_option(with_sgd(small_training_set(folder.path(), 6)));
+  int ticks = 0;
+  const auto errors_with_failure_at = [&](int tick) {
+    const Scratch run;
+    ticks = 0;
+    return errors_on_ranks(3, [&](const Ranks& ranks) {
+      const Device device(std::make_unique<Ticking>([&] {
+        if (ranks.rank() == tick % 3 && ticks++ == tick) throw std::bad_alloc();
+      }));
+      train({.options = {config}, .folder = run / "run", .ranks = ranks}, device);
+    });
+  };
+  ASSERT_THAT(errors_with_failure_at(INT_MAX), Each(""));
+  const int all = ticks, stride = all / 150 * 3 + 1;  // so that the ranks take turns to fail
+  for (int tick = 0; tick < all; tick += stride) {
+    const auto errors = errors_with_failure_at(tick);
+    EXPECT_THAT(errors, Each(AllOf(errors[0], HasSubstr("out of memory")))) << tick;
+  }
+}
+
+#ifdef SEAMOON_HAS_EMULATOR
+TEST(Parallel, AGraphThatOneRankCannotMakeIsReplayedByNone) {
+  const Device device(kernels::cuda::emulated::open({}));
+  if (const std::string reason = why_no_nccl(device); !reason.empty()) GTEST_SKIP() << reason;
+  const Scratch folder;
+  const Config config = with_sgd(small_training_set(folder.path(), 4));
+  for (const int graph : {2, 5}) {
+    const kernels::cuda::emulator::Configured short_of_memory({.refused_graph = graph});
+    EXPECT_THAT(errors_on_three({{config}, folder / std::to_string(graph)}, device, [](auto&) {}),
+                Each(HasSubstr("prepare a graph")));
+  }
+}
+#endif
 
 TEST(Parallel, ALossThatIsNotFiniteEndsAllRanks) {
   const Scratch folder;
