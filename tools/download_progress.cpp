@@ -34,7 +34,13 @@ DownloadListener download_progress(bool quiet) {
             const std::int64_t before = std::exchange(state->bytes, state->bytes + bytes);
             if (state->bar) state->bar->advance(bytes, state->bytes / 1000 - before / 1000);
           },
-          [=] { state->bar.reset(); }};
+          [=] { state->bar.reset(); },
+          [=](long status, std::int64_t seconds) {
+            Progress no_bar(quiet, 0);
+            (state->bar ? *state->bar : no_bar)
+                .print(fmt::format("the server is busy (status {}): asking again in {} s", status,
+                                   seconds));
+          }};
 }
 
 }  // namespace seamoon::tools

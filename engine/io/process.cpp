@@ -12,6 +12,7 @@
 #include <system_error>
 #include <utility>
 
+#include "engine/io/broken_pipes.h"
 #include "engine/io/text.h"
 #include "kernels/error.h"
 
@@ -20,22 +21,15 @@ namespace {
 
 std::string reason_for(int error) { return std::generic_category().message(error); }
 
-// Writing to a pipe that nobody reads raises SIGPIPE. This thread holds it back and takes it, so
-// that the host program's own handling of signals stays as it is. Returns errno, or 0.
+// Returns errno, or 0.
 int write_without_signal(int descriptor, std::string_view bytes) {
-  sigset_t broken_pipe, before;
-  sigemptyset(&broken_pipe);
-  sigaddset(&broken_pipe, SIGPIPE);
-  pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
+  const BrokenPipesIgnored ignored;
   int error = 0;
   while (!bytes.empty() && error == 0) {
     const ssize_t count = write(descriptor, bytes.data(), bytes.size());
     if (count >= 0) bytes.remove_prefix(count);
     if (count < 0 && errno != EINTR) error = errno;
   }
-  const timespec at_once{};
-  if (error == EPIPE) sigtimedwait(&broken_pipe, nullptr, &at_once);
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
   return error;
 }
 

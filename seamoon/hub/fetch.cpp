@@ -69,7 +69,8 @@ Path partial_path(const RemoteFile& file) {
 
 class Fetcher {
  public:
-  explicit Fetcher(const DownloadListener& listener) : listener_(listener) {}
+  explicit Fetcher(const DownloadListener& listener)
+      : listener_(listener), client_(listener.waiting) {}
 
   // 0 if the server does not say.
   std::int64_t size_at(std::string url) {
@@ -134,8 +135,7 @@ class Fetcher {
         return;
       idle = file.size() > furthest ? 0 : idle + 1;
       furthest = std::max(furthest, file.size());
-      const bool may_pass = response.has_content() || response.status >= 500;
-      require(may_pass && idle < kMostIdleAttempts, "{}", response.problem());
+      require(response.has_content() && idle < kMostIdleAttempts, "{}", response.problem());
     }
   }
 

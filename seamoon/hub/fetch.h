@@ -16,6 +16,8 @@ struct DownloadListener {
   // Negative for bytes that are thrown away.
   std::function<void(std::int64_t bytes)> received{};
   std::function<void()> finished{};
+  // Before a wait for a busy server, which may come before `started`.
+  std::function<void(long status, std::int64_t seconds)> waiting{};
 };
 
 namespace hub {

@@ -5,8 +5,10 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace seamoon::hub {
 
@@ -17,6 +19,7 @@ struct Response {
   std::map<std::string, std::string> headers{};  // with names in lower case
   std::string redirect{};                        // the whole URL
   std::string failure{};                         // of the connection; empty if it ended well
+  std::optional<std::int64_t> wait{};            // seconds that the server asks for
 
   // Empty if there is none.
   [[nodiscard]] std::string header(const std::string& name) const {
@@ -25,22 +28,28 @@ struct Response {
   }
   [[nodiscard]] bool has_content() const { return status == 200 || status == 206; }
   // Why the request was of no use.
-  [[nodiscard]] std::string problem() const {
-    return !failure.empty() ? failure : "the server answered with status " + std::to_string(status);
-  }
+  [[nodiscard]] std::string problem() const;
 };
 
 using Receiver = std::function<void(const Response& so_far, std::string_view bytes)>;
+using Waiting = std::function<void(long status, std::int64_t seconds)>;
 
-// Keeps its connections open from one request to the next.
+// Keeps its connections open from one request to the next. It asks a busy server again, a few times
+// and when that says to.
 class Client {
  public:
+  // `waiting` is told before each such wait, and may be empty.
+  explicit Client(Waiting waiting) : waiting_(std::move(waiting)) {}
+
   // Follows redirects, asks for the bytes from `first_byte` on, and passes on the content of a
   // successful response. Without a receiver it is a HEAD request, which follows none.
   Response request(const std::string& url, std::int64_t first_byte = 0,
                    const Receiver& receive = {});
 
  private:
+  Response request_once(const std::string& url, std::int64_t first_byte, const Receiver& receive);
+
+  Waiting waiting_;
   std::shared_ptr<void> handle_;
 };
 

@@ -31,8 +31,10 @@ bool is_complete(const Path& folder) {
 // A repository, at the commit that its server names in the first answer.
 class Revision {
  public:
-  explicit Revision(const std::string& repository)
-      : home_(hugging_face_endpoint() + '/' + repository), folder_(repository_folder(repository)) {}
+  Revision(const std::string& repository, const Waiting& waiting)
+      : home_(hugging_face_endpoint() + '/' + repository),
+        folder_(repository_folder(repository)),
+        client_(waiting) {}
 
   // Nothing if there is no such file.
   std::optional<RemoteFile> find(std::string_view file) {
@@ -69,6 +71,9 @@ class Revision {
       Response head = client_.request(url);
       require(head.failure.empty(), "{}", head.failure);  // the status may then be a proxy's
       if (head.status == 404) return std::nullopt;
+      // The hub does not tell a missing repository from a hidden one.
+      require(head.status != 401,
+              "the server has no such model, or wants a login for it (status 401)");
       require(head.has_content() || !head.redirect.empty(), "{}", head.problem());
       if (is_digest(digest_in(head))) return head;
       require(!head.has_content(), "the server gives no digest to verify it by");
@@ -82,8 +87,8 @@ class Revision {
   Client client_;
 };
 
-std::vector<RemoteFile> files_of(const std::string& repository) {
-  Revision revision(repository);
+std::vector<RemoteFile> files_of(const std::string& repository, const Waiting& waiting) {
+  Revision revision(repository, waiting);
   const auto config = revision.find("config.json");
   if (!config) fail("the server has no such model");
   for (const std::string_view name : kWeightFiles) {
@@ -91,7 +96,7 @@ std::vector<RemoteFile> files_of(const std::string& repository) {
     if (!weights) continue;
     if (weights->target.extension() != ".json") return {*config, *weights};
     // The configuration goes first, so that no earlier commit's is left beside these weights.
-    fetch({*config, *weights}, {});
+    fetch({*config, *weights}, {.waiting = waiting});
     std::vector<RemoteFile> shards;
     for (const std::string& shard : shards_of(weights->target)) {
       const auto file = revision.find(shard);
@@ -123,9 +128,10 @@ std::optional<Path> find_snapshot(const Path& cache, const std::string& reposito
   return is_complete(snapshot) ? std::optional(std::move(snapshot)) : std::nullopt;
 }
 
-std::vector<RemoteFile> repository_files(const std::string& repository) {
+std::vector<RemoteFile> repository_files(const std::string& repository,
+                                         const DownloadListener& listener) {
   try {
-    return files_of(repository);
+    return files_of(repository, listener.waiting);
   } catch (const Error& error) {
     fail(
         "cannot download {}: {}\n  To do without, fetch its config.json and its model.safetensors "

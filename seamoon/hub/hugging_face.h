@@ -20,6 +20,7 @@ Path repository_folder(const std::string& repository);
 
 // The configuration and the weights, without shards of a decoder alone, all at the commit that is
 // the main branch's now. An index of shards is fetched to learn this.
-std::vector<RemoteFile> repository_files(const std::string& repository);
+std::vector<RemoteFile> repository_files(const std::string& repository,
+                                         const DownloadListener& listener);
 
 }  // namespace seamoon::hub

@@ -47,11 +47,13 @@ struct Plan {
   }
 };
 
-Plan plan_for_any_of(const std::vector<std::string>& repositories) {
+Plan plan_for_any_of(const std::vector<std::string>& repositories,
+                     const DownloadListener& listener) {
   for (const std::string& repository : repositories) {
     if (const auto folder = hub::find_cached_repository(repository)) return {*folder};
   }
-  return {hub::repository_folder(repositories[0]), hub::repository_files(repositories[0])};
+  return {hub::repository_folder(repositories[0]),
+          hub::repository_files(repositories[0], listener)};
 }
 
 // ProstT5's weights get their special rows from the example samples.
@@ -87,12 +89,13 @@ std::optional<Path> encoder_at_hand(const std::string& name) {
   return folder;
 }
 
-Plan plan_for(const std::string& name) {
+Plan plan_for(const std::string& name, const DownloadListener& listener) {
   constexpr std::string_view kEncoder = "-encoder";
   if (name == "examples") return {hub::published_folder(), hub::example_files()};
-  if (is_repository(name)) return plan_for_any_of({name});
+  if (is_repository(name)) return plan_for_any_of({name}, listener);
   if (name.ends_with(kEncoder)) {
-    return plan_for_any_of(repositories_of(name.substr(0, name.size() - kEncoder.size())));
+    return plan_for_any_of(repositories_of(name.substr(0, name.size() - kEncoder.size())),
+                           listener);
   }
   if (const auto plan = plan_for_weights(name, SpecialRows::wanted)) return *plan;
   if (const auto file = hub::ember3d_weights(name)) return {file->target, {*file}};
@@ -145,7 +148,7 @@ language::Family family_of_encoder(const std::string& name) {
 
 Path find_encoder(const std::string& name, const DownloadListener& listener) {
   if (const auto folder = encoder_at_hand(name)) return *folder;
-  return plan_for_any_of(repositories_of(name)).fetch(listener);
+  return plan_for_any_of(repositories_of(name), listener).fetch(listener);
 }
 
 Path find_published_encoder(std::string_view name, const Path& their_cache,
@@ -154,7 +157,7 @@ Path find_published_encoder(std::string_view name, const Path& their_cache,
   for (const std::string& repository : repositories) {
     if (const auto folder = hub::find_snapshot(their_cache, repository)) return *folder;
   }
-  return plan_for_any_of(repositories).fetch(listener);
+  return plan_for_any_of(repositories, listener).fetch(listener);
 }
 
 std::vector<Path> download(const std::vector<std::string>& names,
@@ -162,7 +165,7 @@ std::vector<Path> download(const std::vector<std::string>& names,
   std::vector<Path> paths;
   std::vector<hub::RemoteFile> files;
   for (const std::string& name : names) {
-    Plan plan = plan_for(name);
+    Plan plan = plan_for(name, listener);
     paths.push_back(plan.path);
     std::ranges::move(plan.files, std::back_inserter(files));
   }

@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 #include <httplib.h>
 
+#include <csignal>
+#include <deque>
 #include <future>
 #include <mutex>
 
@@ -78,6 +80,12 @@ class Download : public ::testing::Test {
   int proxied_ = 0;
   std::string commit_;  // that the hub says its main branch is at
   std::function<void()> after_an_answer_{};
+  struct Refusal {
+    std::string method;
+    int status;
+    httplib::Headers headers{};
+  };
+  std::deque<Refusal> refusals_;  // each answers the next request with its method
 
  private:
   void answer(const httplib::Request& request, httplib::Response& response) {
@@ -86,7 +94,12 @@ class Download : public ::testing::Test {
     proxied_ += path != request.path ? 1 : 0;
     const bool from_store = path.starts_with("/store");
     const auto file = files_.find(path.substr(from_store ? 6 : 0));
-    if (file == files_.end()) {
+    if (!refusals_.empty() && refusals_.front().method == request.method) {
+      response.status = refusals_.front().status;
+      response.headers = refusals_.front().headers;
+      response.set_content("<html>sorry", "text/html");
+      refusals_.pop_front();
+    } else if (file == files_.end()) {
       response.status = 404;
     } else if (from_store) {
       if (request.method == "GET") ranges_.push_back(request.get_header_value("Range"));
@@ -173,6 +186,52 @@ TEST_F(Download, WrongBytesAreNeverKept) {
   corrupts_ = false;
   allowance_ = SIZE_MAX;
   EXPECT_EQ(content_of(find_encoder("ESM") / "pytorch_model.bin"), weights_);
+}
+
+TEST_F(Download, ABusyServerIsAskedAgainWhenItSaysTo) {
+  refusals_ = {{"HEAD", 429, {{"Retry-After", "1"}}},
+               {"GET", 503, {{"Retry-After", "0"}}},
+               {"GET", 429, {{"Retry-After", "Wed, 21 Oct 2015 07:28:00 GMT"}}}};
+  const auto start = std::chrono::steady_clock::now();
+  const Outcome outcome = run_seamoon({"download", "ESM-encoder"});
+  EXPECT_GE(std::chrono::steady_clock::now() - start, std::chrono::seconds(1));
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("(status 429): asking again in 1 s"),
+                                 HasSubstr("(status 503): asking again in 0 s"),
+                                 HasSubstr("(status 429): asking again in 0 s")));
+  EXPECT_EQ(content_of(folder() / "config.json"), "{}");
+  EXPECT_EQ(content_of(folder() / "pytorch_model.bin"), weights_);
+}
+
+TEST_F(Download, ARefusalEndsInAWaitOrAMessage) {
+  const auto outcome_of = [&](const Refusal& refusal, int times) {
+    refusals_.assign(times, refusal);
+    return error_of([] {
+      find_encoder("ESM", {.waiting = [](long /*status*/, std::int64_t seconds) {
+                     require(seconds == 0, "a wait of {} s", seconds);
+                   }});
+    });
+  };
+  EXPECT_THAT(outcome_of({"HEAD", 429, {{"RateLimit", "\"resolvers\";r=0;t=55"}}}, 1),
+              HasSubstr("a wait of 56 s"));
+  EXPECT_THAT(outcome_of({"HEAD", 429, {{"RateLimit", "\"resolvers\";r=9;t=55"}}}, 1),
+              HasSubstr("a wait of 1 s"));
+  EXPECT_THAT(outcome_of({"GET", 429, {{"Retry-After", "3600"}}}, 1),
+              HasSubstr("status 429, and asks to be left for 3600 s"));
+  EXPECT_THAT(outcome_of({"GET", 403}, 1), HasSubstr("status 403"));
+  EXPECT_THAT(outcome_of({"HEAD", 401}, 1), HasSubstr("no such model, or wants a login"));
+  EXPECT_THAT(outcome_of({"GET", 503, {{"Retry-After", "0"}}}, 5), HasSubstr("status 503"));
+  EXPECT_EQ(outcome_of({"GET", 503, {{"Retry-After", "0"}}}, 4), "");
+}
+
+// Some of libcurl's TLS back ends raise it, on the thread that reads.
+TEST_F(Download, ABrokenPipeDoesNotReachTheProgram) {
+  static volatile std::sig_atomic_t caught = 0;
+  const auto before = std::signal(SIGPIPE, [](int /*signal*/) { caught = 1; });
+  find_encoder("ESM", {.received = [](std::int64_t /*bytes*/) { std::raise(SIGPIPE); }});
+  EXPECT_EQ(caught, 0);
+  std::raise(SIGPIPE);
+  EXPECT_EQ(caught, 1);
+  std::signal(SIGPIPE, before);
 }
 
 TEST_F(Download, TwoAtOnceFetchItOnce) {
