@@ -1,4 +1,5 @@
 // Floating-point datasets of HDF5 files. The HDF5 library is optional, and not for several threads.
+// Its printing of errors is turned off.
 #pragma once
 
 #include <memory>
@@ -14,7 +15,7 @@ class Hdf5File {
  public:
   explicit Hdf5File(const Path& path);
 
-  // Of datasets and groups, at any depth: "group/dataset". Links to other files are left out.
+  // Of datasets, groups and links, at any depth: "group/dataset". Links are named, but not entered.
   [[nodiscard]] std::vector<std::string> names() const;
   // fp16 stays as it is, and other floating-point types become fp32.
   [[nodiscard]] Tensor read(const std::string& name) const;

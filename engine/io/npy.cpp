@@ -55,7 +55,7 @@ Tensor array_in(const MappedFile& file) {
 }  // namespace
 
 Tensor read_npy(const Path& path) {
-  const MappedFile file = map_file(path);
+  const MappedFile file = map_stored_file(path);
   return about(path.string(), [&] { return array_in(file); });
 }
 

@@ -97,7 +97,7 @@ std::string json_string(const std::string& text) {
 }  // namespace
 
 TensorFile read_safetensors(const Path& path) {
-  const MappedFile file = map_file(path);
+  const MappedFile file = map_stored_file(path);
   return about(path.string(), [&] { return parse(file); });
 }
 

@@ -35,6 +35,14 @@ DType dtype_named(std::string_view StoredType::* format, std::string_view name) 
   return type->dtype;
 }
 
+MappedFile map_stored_file(const Path& path) {
+  MappedFile file = map_file(path);
+  require(!file.bytes().starts_with("version https://git-lfs.github.com/spec/"),
+          "{}: this is Git LFS's pointer to the file; run `git lfs pull` in its repository",
+          path.string());
+  return file;
+}
+
 std::size_t checked_bytes(const Shape& shape, DType dtype) {
   constexpr std::size_t kMostAxes = 16;
   require(shape.size() <= kMostAxes, "{} axes are too many", shape.size());

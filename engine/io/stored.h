@@ -34,6 +34,9 @@ inline const StoredType& stored_type(DType dtype) {
 
 DType dtype_named(std::string_view StoredType::* format, std::string_view name);
 
+// As map_file, but it refuses the stub that a clone without Git LFS has in a large file's place.
+MappedFile map_stored_file(const Path& path);
+
 // The size of a tensor that a file describes; an Error if no tensor can have that shape.
 std::size_t checked_bytes(const Shape& shape, DType dtype);
 

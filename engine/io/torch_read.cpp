@@ -174,7 +174,7 @@ class Reader {
 }  // namespace
 
 TensorFile read_torch(const Path& path) {
-  const MappedFile file = map_file(path);
+  const MappedFile file = map_stored_file(path);
   return about(path.string(), [&] { return Reader(file).read(); });
 }
 

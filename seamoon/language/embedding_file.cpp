@@ -159,10 +159,15 @@ class EmbeddingFile::Index {
     if (is_hdf5(file)) {
       const Hdf5File content(file);
       const auto keys = about(file.string(), [&] { return content.names(); });
+      // A folder may have more files than can be open at once, but a long list is slow to reopen.
+      constexpr std::size_t kLongList = 1000;
+      const auto kept = keys.size() > kLongList ? std::make_shared<Hdf5File>(content) : nullptr;
       for (const std::string& key : keys) {
         const bool is_unnamed = keys.size() == 1 && key.starts_with("emb");
         const auto owner = is_unnamed && claim ? claim : claim_of(key, is_unnamed);
-        if (owner) add(*owner, file, key, [=] { return FoundEmbedding{content.read(key)}; });
+        if (!owner) continue;
+        add(*owner, file, key,
+            [=] { return FoundEmbedding{(kept ? *kept : Hdf5File(file)).read(key)}; });
       }
       return;
     }

@@ -8,6 +8,7 @@
 #include <random>
 #include <sstream>
 
+#include "engine/io/npy.h"
 #include "engine/io/stored.h"
 #include "tests/support/files.h"
 #include "tests/support/samples.h"
@@ -108,6 +109,19 @@ INSTANTIATE_TEST_SUITE_P(TensorFile, BothFormats, ::testing::Values("safetensors
 
 TEST(TensorFile, RefusesAnUnknownExtension) {
   EXPECT_THAT(error_of([] { read_tensor_file("x.npz"); }), HasSubstr("x.npz: expected"));
+}
+
+TEST(StoredFiles, APointerOfGitLfsIsNamedAsOne) {
+  const Scratch scratch;
+  for (const char* name : {"a.safetensors", "a.pt", "a.npy"}) {
+    const Path path = scratch / name;
+    write_file(path, "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n");
+    EXPECT_THAT(error_of([&] {
+                  if (path.extension() == ".npy") read_npy(path);
+                  read_tensor_file(path);
+                }),
+                ::testing::HasSubstr("git lfs pull"));
+  }
 }
 
 }  // namespace
