@@ -110,6 +110,8 @@ void add_products(std::vector<LibraryCall>& calls, Pass pass, const kernels::Con
 }  // namespace
 
 std::vector<LibraryCall> onednn_calls(Pass pass, const kernels::ConvShape& shape, int threads) {
+  // On TBB it would take every core, and sequentially one, whatever `threads` is.
+  if (DNNL_CPU_THREADING_RUNTIME != DNNL_RUNTIME_OMP) return {};
   omp_set_num_threads(threads);
   std::vector<LibraryCall> calls;
   for (const auto add : {add_convolution, add_products}) {
