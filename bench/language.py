@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Holds the language models to `transformers`: their values, and their speed.
 
-prove                trained models from huggingface.co, and seeded ones at the true widths
+prove [FOLDER]       that model; or trained ones from huggingface.co, and seeded ones at true widths
 maps                 the attention maps that EMBER3D reads: t5-small's, and 768 seeded ones
 race FOLDER          time both in turn, on the lengths of `seamoon-bench language`
 golden FOLDER        the values that tests/seamoon/language/encoder_test.cpp records
@@ -106,7 +106,8 @@ def prove(options: argparse.Namespace) -> bool:
     sequences = seeded_sequences([1, 63, 330])
     passed = True
     with tempfile.TemporaryDirectory() as scratch:
-        for name, folder in models_to_prove(Path(scratch)):
+        given = [(options.folder.name, options.folder)] if options.folder else []
+        for name, folder in given or models_to_prove(Path(scratch)):
             model = load(folder)
             want = torch.cat([embed(model, sequence) for sequence in sequences])
             for precision in DTYPES:
