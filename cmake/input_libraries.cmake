@@ -1,5 +1,7 @@
 # The libraries behind structure files, HDF5 files and downloads.
 
+include(${CMAKE_CURRENT_LIST_DIR}/soname.cmake)
+
 function(seamoon_add_gemmi target)
   find_path(GEMMI_INCLUDE_DIR gemmi/pdb.hpp REQUIRED)
   target_include_directories(${target} SYSTEM PRIVATE ${GEMMI_INCLUDE_DIR})
@@ -16,10 +18,9 @@ endfunction()
 # Gives `source` a library's headers, and as `macro` the name under which to load it when first used.
 # Nothing is linked, so the program starts as fast without it, and starts where it is missing.
 function(seamoon_load_on_demand source macro include_dirs library)
-  file(REAL_PATH ${library} file)
-  string(REGEX MATCH "[^/]+\\.so\\.[0-9]+" name ${file})
+  seamoon_soname(name ${library})
   if(NOT name)
-    message(FATAL_ERROR "${library} is not a shared library with a version")
+    message(FATAL_ERROR "${library} is not a shared library")
   endif()
   list(REMOVE_ITEM include_dirs ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES})
   list(TRANSFORM include_dirs PREPEND -isystem)

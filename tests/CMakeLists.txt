@@ -45,4 +45,6 @@ if(SEAMOON_BENCH)
 endif()
 add_subdirectory(emulator)
 add_subdirectory(fuzz)
+add_test(NAME Build.LibrariesAreLoadedByTheirSonames COMMAND ${CMAKE_COMMAND} -DCXX=${CMAKE_CXX_COMPILER}
+  -DCMAKE_OBJDUMP=${CMAKE_OBJDUMP} -P ${CMAKE_CURRENT_SOURCE_DIR}/soname_test.cmake)
 gtest_discover_tests(seamoon-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
