@@ -58,6 +58,43 @@ class Input {
   int descriptor_;
 };
 
+constexpr std::string_view kGzipSignature = "\x1F\x8B";
+constexpr std::size_t kPieceBytes = 16384;
+
+void require_text(std::string_view piece, const Path& path) {
+  require(piece.find('\0') == std::string_view::npos,
+          "{}: not UTF-8 text; if it is UTF-16 or a workbook, save it again as UTF-8 text",
+          path.string());
+}
+
+// Of all its members, which bgzip and `cat` make several of. Not by gzread, which takes some cut
+// files for whole ones, and nearly all in zlib 1.3.2.
+std::string inflated_text(std::string_view gzip, const Path& path) {
+  constexpr int kGzipWindow = 16 + MAX_WBITS;
+  z_stream stream{};
+  if (inflateInit2(&stream, kGzipWindow) != Z_OK) throw std::bad_alloc();
+  const std::unique_ptr<z_stream, int (*)(z_stream*)> ending(&stream, inflateEnd);
+  std::string text;
+  std::array<char, 4 * kPieceBytes> buffer{};
+  while (true) {
+    const auto given = static_cast<uInt>(std::min(gzip.size(), buffer.size()));
+    stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(gzip.data()));
+    stream.avail_in = given;
+    stream.next_out = reinterpret_cast<Bytef*>(buffer.data());
+    stream.avail_out = buffer.size();
+    const int status = inflate(&stream, Z_NO_FLUSH);
+    require(status == Z_OK || status == Z_STREAM_END, "{}: the gzip data are damaged or cut short",
+            path.string());
+    gzip.remove_prefix(given - stream.avail_in);
+    const std::string_view piece(buffer.data(), buffer.size() - stream.avail_out);
+    require_text(piece, path);
+    text += piece;
+    if (status == Z_OK) continue;
+    if (!gzip.starts_with(kGzipSignature.front())) return text;  // as gzip, it ignores padding
+    inflateReset(&stream);
+  }
+}
+
 }  // namespace
 
 MappedFile map_file(const Path& path) {
@@ -99,21 +136,17 @@ void prefetch_file(const Path& path, Wait wait) {
 }
 
 std::string read_text(const Path& path) {
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> input(gzopen(path.c_str(), "rbe"), gzclose);
-  if (!input) fail_to("open", path);
+  const Input input(path);
   std::string text;
-  std::array<char, 16384> buffer{};
-  for (int count = 0; (count = gzread(input.get(), buffer.data(), buffer.size())) > 0;) {
-    const std::string_view piece(buffer.data(), count);
-    require(piece.find('\0') == std::string_view::npos,
-            "{}: not UTF-8 text; if it is UTF-16 or a workbook, save it again as UTF-8 text",
-            path.string());
-    text += piece;
+  std::array<char, kPieceBytes> buffer{};
+  for (ssize_t count = 1; count > 0;) {
+    count = uninterrupted([&] { return read(input.descriptor(), buffer.data(), buffer.size()); });
+    if (count < 0) fail_to("read", path);
+    text.append(buffer.data(), count);
+    if (!text.starts_with(kGzipSignature))
+      require_text({buffer.data(), buffer.data() + count}, path);
   }
-  int status = Z_OK;
-  gzerror(input.get(), &status);
-  if (status == Z_ERRNO) fail_to("read", path);
-  require(status == Z_OK, "{}: the gzip data are damaged or cut short", path.string());
+  if (text.starts_with(kGzipSignature)) text = inflated_text(text, path);
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   return text;

@@ -1,6 +1,7 @@
 #include "engine/io/file.h"
 
 #include <gmock/gmock.h>
+#include <zlib.h>
 
 #include "tests/support/files.h"
 
@@ -69,6 +70,26 @@ TEST(File, ErrorsNameThePathAndTheReason) {
   EXPECT_EQ(files_in(missing.parent_path()), 1);
   write_file(scratch / "plain", "x");
   EXPECT_THAT(error_of([&] { make_directories(scratch / "plain/b"); }), HasSubstr("plain/b"));
+}
+
+TEST(File, GzipDataCutAnywhereAreRefused) {
+  const Scratch scratch;
+  std::string text;
+  for (int i = 0; text.size() < 140000; ++i) text += std::to_string(i % 97) + '\n';
+  gzFile output = gzopen((scratch / "whole.gz").c_str(), "wb");
+  gzfwrite(text.data(), 1, text.size(), output);
+  gzclose(output);
+  EXPECT_EQ(read_text(scratch / "whole.gz"), text);
+  const MappedFile whole = map_file(scratch / "whole.gz");
+  const std::string member(whole.bytes());
+  write_file(scratch / "two.gz", member + member + std::string(9, '\0'));
+  EXPECT_EQ(read_text(scratch / "two.gz"), text + text);
+  write_file(scratch / "two.gz", member + member.front());
+  EXPECT_THAT(error_of([&] { read_text(scratch / "two.gz"); }), HasSubstr("cut short"));
+  for (std::size_t size = 2; size < whole.bytes().size(); ++size) {
+    write_file(scratch / "cut.gz", whole.bytes().substr(0, size));
+    ASSERT_THAT(error_of([&] { read_text(scratch / "cut.gz"); }), HasSubstr("cut short")) << size;
+  }
 }
 
 }  // namespace
