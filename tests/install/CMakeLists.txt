@@ -13,7 +13,10 @@ target_link_libraries(predict-cpp PRIVATE seamoon::seamoon)
 add_executable(threads threads.cpp)
 target_link_libraries(threads PRIVATE seamoon::seamoon)
 
-# The rest only saves time: it leaves out what the two programs do not link.
+add_executable(without-mpi without_mpi.cpp ${seamoon_SOURCE_DIR}/tools/launch.cpp)
+target_link_libraries(without-mpi PRIVATE seamoon::engine)
+
+# The rest only saves time: it leaves out what the programs do not link.
 get_target_property(sources seamoon SOURCES)
 list(FILTER sources EXCLUDE REGEX
      "/seamoon/(api/(c|fold|train)\\.cpp|(collect|ember3d|predict|report|train|view)/)")
