@@ -11,6 +11,7 @@ import made_up
 import numpy as np
 from command_runner import Cost, Inputs, Machine, Words, megabytes_of
 from made_up import WIDTH, Size
+from made_up_chains import conformations
 
 Call = tuple[object, ...]  # a function's name, and its arguments
 FP32 = 1
@@ -74,7 +75,7 @@ def calls_of(name: str, words: list[bytes], size: Size, folder: Path) -> list[Ca
             training = Training(os.fsencode(folder / "out"), None, listed, len(settings))
             return [(name, byref(training), resources, None)]
         case "seamoon_orient" | "seamoon_orient_without_torque":
-            chains = [made_up.conformations(length, i)[0].astype(np.float32) for i in range(count)]
+            chains = [conformations(length, i)[0].astype(np.float32) for i in range(count)]
             return [(name, out, 3, length, chain.ctypes, motions[1:].ctypes) for chain in chains]
         case _:
             scores = [np.empty(9).ctypes for _ in range(3)]
