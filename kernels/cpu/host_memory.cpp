@@ -1,8 +1,10 @@
 #include "kernels/cpu/host_memory.h"
 
+#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -61,12 +63,18 @@ std::size_t room_in_groups(const GroupFiles& files) {
 Memory allocate_host(std::size_t bytes) {
   const std::size_t alignment = bytes >= kHugePage / 2 ? kHugePage : kCacheLine;
   const std::size_t size = round_up(std::max(bytes, std::size_t{1}), alignment);
-  void* memory = std::aligned_alloc(alignment, size);
-  require(memory != nullptr, "out of memory: cannot allocate {} MB", bytes >> 20U);
+  // glibc's aligned_alloc() asks for more than it gives, so a freed block is too small for the next
+  // of its size, and the heap grows with each.
+  auto* block = static_cast<std::byte*>(std::malloc(size + alignment));
+  require(block != nullptr, "out of memory: cannot allocate {} MB", bytes >> 20U);
+  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(block) % alignment;
+  std::byte* memory = block + skipped;
+  ASAN_POISON_MEMORY_REGION(block, skipped);
+  ASAN_POISON_MEMORY_REGION(memory + size, alignment - skipped);
   // A hint, so it may fail. A huge page is cleared and held whole, so one must be half used.
   if (alignment == kHugePage)
     madvise(memory, (bytes + kHugePage / 2) / kHugePage * kHugePage, MADV_HUGEPAGE);
-  return {static_cast<std::byte*>(memory), std::free};
+  return {memory, [block](std::byte*) { std::free(block); }};
 }
 
 std::size_t free_host_bytes() {
