@@ -13,9 +13,9 @@ void convert_file(const Path& from, const Path& to) {
   tensor_format(to);  // fails before any folder is made
   const Ledger ledger(to.parent_path(), "convert");
   ledger.require_free(to);
-  const TensorFile file = read_tensor_file(from);
-  make_directories(to.parent_path());
   ledger.write_with(to, [&](const Path& path) {
+    const TensorFile file = read_tensor_file(from);  // unmapped before the ledger maps the result
+    make_directories(to.parent_path());
     if (!is_sample(file)) return write_tensor_file(path, file);
     write_sample(path, about(from.string(), [&] { return to_sample(file); }));
   });
