@@ -149,7 +149,7 @@ class StudyReader {
     // Sorted, so that no result depends on the order of rows.
     std::vector<int> order(all.list.size()), places(all.list.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](int n) -> std::string_view { return all.list[n]; });
+    std::ranges::sort(order, {}, [&](int n) -> std::string_view { return all.list[n]; });
     study.proteins.reserve(order.size());
     for (const int n : order) {
       places[n] = static_cast<int>(study.proteins.size());
@@ -165,7 +165,7 @@ class StudyReader {
     study.failures.insert(study.failures.end(), file.failures.begin(), file.failures.end());
     if (file.pairs.empty()) return;
     Method method{source, std::move(file.pairs), {}};
-    std::ranges::stable_sort(method.pairs, {}, [](const Pair& pair) {
+    std::ranges::sort(method.pairs, {}, [](const Pair& pair) {
       return std::tuple(pair.protein, pair.nsse, pair.truth, pair.prediction);
     });
     for (const Pair& pair : method.pairs) {

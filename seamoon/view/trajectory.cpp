@@ -55,6 +55,7 @@ std::string pdb_trajectory(const Chain& chain, const VectorField& displacements)
   const std::vector<Residue>& residues = chain.residues;
   const std::string id = plain_word(chain.id, "A");
   std::vector<AtomLine> lines;
+  lines.reserve(residues.size());
   for (std::size_t i = 0; i < residues.size(); ++i) {
     lines.push_back({fmt::format("ATOM  {:5}  CA  {:>3} {}{:4}{}   ", i + 1,
                                  plain_word(residues[i].name, "UNK"), id, residues[i].number,
@@ -104,6 +105,7 @@ std::string mmcif_trajectory(const Chain& chain, const VectorField& displacement
     fmt::format_to(out, "_atom_site.{}\n", column);
   }
   std::vector<AtomLine> lines;
+  lines.reserve(residues.size());
   for (std::size_t i = 0; i < residues.size(); ++i) {
     const std::string name = value(plain_word(residues[i].name, "UNK"));
     lines.push_back(

@@ -17,7 +17,7 @@ std::vector<std::vector<int>> sweeps_through(VectorField centres) {
   std::iota(order.begin(), order.end(), 0);
   std::vector<std::vector<int>> sweeps{order};
   for (int axis = 0; axis < 3; ++axis) {
-    std::ranges::stable_sort(order, {}, [&](int segment) { return centres[segment][axis]; });
+    std::ranges::sort(order, {}, [&](int s) { return std::pair(centres[s][axis], s); });
     sweeps.push_back(order);
   }
   return sweeps;
