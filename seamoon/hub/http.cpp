@@ -11,8 +11,9 @@ namespace seamoon::hub {
 
 std::string Response::problem() const {
   if (!failure.empty()) return failure;
-  return fmt::format("the server answered with status {}{}", status,
-                     wait > 0 ? fmt::format(", and asks to be left for {} s", *wait) : "");
+  return fmt::format(
+      "the server answered with status {}{}", status,
+      wait > 0 ? fmt::format(", and asks to be left for {} s", wait.value_or(0)) : "");
 }
 
 Response Client::request(const std::string& url, std::int64_t first_byte, const Receiver& receive) {
