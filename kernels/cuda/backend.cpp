@@ -122,7 +122,18 @@ class CudaBackend final : public Gpu {
   }
 
   [[nodiscard]] void* handle() const override { return stream_.handle; }
-  void follow(void* stream) override { order(static_cast<cudaStream_t>(stream), stream_.handle); }
+
+  // Waiting for a stream that is being captured would draw ours into that capture.
+  void follow(void* stream) override {
+    const OnCard current(info_.gpu);
+    auto* const leader = static_cast<cudaStream_t>(stream);
+    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    check(runtime::cudaStreamIsCapturing(leader, &capture), "use the given stream");
+    require(capture == cudaStreamCaptureStatusNone,
+            "the given stream is being captured, and this call cannot be part of a graph");
+    order(leader, stream_.handle);
+  }
+
   void lead(void* stream) override { order(stream_.handle, static_cast<cudaStream_t>(stream)); }
 
   [[nodiscard]] bool holds(const void* address) const override {
@@ -197,8 +208,10 @@ class CudaBackend final : public Gpu {
     std::visit(run_one, static_cast<const Kernel::variant&>(kernel));
   }
 
+  // These waits are long, and a thread that did not sleep would take a core from the loaders.
   std::function<void()> mark() override {
-    return [event = record(cudaEventDisableTiming, stream_.handle), ordinal = info_.gpu] {
+    constexpr unsigned kFlags = cudaEventDisableTiming | cudaEventBlockingSync;
+    return [event = record(kFlags, stream_.handle), ordinal = info_.gpu] {
       const OnCard current(ordinal);
       wait_for(event);
     };
@@ -338,7 +351,7 @@ class CudaBackend final : public Gpu {
   Owned<cudaStream_t> owned_stream_ = create_stream();
   Stream stream_;
   Convolutions convolutions_;
-  LinearLayers linear_layers_{stream_};
+  LinearLayers linear_layers_{*this, stream_};
 };
 
 }  // namespace

@@ -6,8 +6,8 @@
 #include <mutex>
 
 #include "kernels/cuda/library.h"
-#include "kernels/cuda/on_card.h"
 #include "kernels/cuda/nvidia_library.h"
+#include "kernels/cuda/on_card.h"
 #include "kernels/error.h"
 
 namespace seamoon::kernels::cuda::SEAMOON_TARGET {
@@ -66,6 +66,15 @@ Owned<cublasHandle_t> create_handle(const Stream& stream) {
   return owned;
 }
 
+// As much as cuBLAS recommends for Hopper and Blackwell. Without a workspace of ours, it would put
+// allocations into a captured graph.
+constexpr std::size_t kWorkspaceBytes = std::size_t{32} << 20U;
+
+void set_workspace(const Owned<cublasHandle_t>& handle, std::byte* workspace) {
+  check(api().cublasSetWorkspace_v2(handle.get(), workspace, kWorkspaceBytes),
+        "take its workspace");
+}
+
 cudaDataType type_of(DType dtype) { return dtype == DType::bf16 ? CUDA_R_16BF : CUDA_R_32F; }
 
 // One side of a batched product; strides are in values.
@@ -82,15 +91,13 @@ class CublasProducts : public ProductLibrary {
 
   [[nodiscard]] DType result_type(DType /*operands*/) const override { return DType::f32; }
   [[nodiscard]] int row_multiple(const Product& product) const override { return product.taps; }
-  // With a workspace of ours, cuBLAS adds no allocation to a captured graph.
   [[nodiscard]] std::size_t workspace_bytes(Pass, const Product&) const override {
-    return std::size_t{32} << 20U;
+    return kWorkspaceBytes;
   }
 
   void multiply(Pass pass, const Product& p, const ConvBuffers& buffers,
                 std::byte* workspace) const override {
-    check(api().cublasSetWorkspace_v2(handle_.get(), workspace, workspace_bytes(pass, p)),
-          "take its workspace");
+    set_workspace(handle_, workspace);
     const int window = p.taps * p.in;
     if (pass == Pass::forward) {
       // The windows of every taps-th row do not overlap, so each phase is a plain product.
@@ -122,9 +129,12 @@ class CublasProducts : public ProductLibrary {
 
 std::string load_cublas() { return api().file(); }
 
-RowProduct cublas_row_product(const Stream& stream) {
-  return [handle = create_handle(stream)](int rows, const Matrix& x, const Matrix& weight,
-                                          const Matrix& y, bool accumulate) {
+RowProduct cublas_row_product(Backend& memory, const Stream& stream) {
+  const Memory workspace = memory.allocate(kWorkspaceBytes);
+  const Owned<cublasHandle_t> handle = create_handle(stream);
+  set_workspace(handle, workspace.get());
+  return [handle, workspace](int rows, const Matrix& x, const Matrix& weight, const Matrix& y,
+                             bool accumulate) {
     const float one = 1, kept = accumulate ? 1 : 0;
     check(api().batched_product(handle.get(), CUBLAS_OP_T, CUBLAS_OP_N, y.width, rows, x.width,
                                 &one, weight.data, type_of(weight.dtype), x.width, 0, x.data,

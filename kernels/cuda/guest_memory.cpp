@@ -7,10 +7,26 @@
 #include "kernels/error.h"
 
 namespace seamoon::kernels::cuda::SEAMOON_TARGET {
+namespace {
+
+// The card's default pool is the host program's too. It may hand out memory that the program's
+// streams have yet to free, and make ours wait for them; and the program decides how much it keeps.
+Owned<cudaMemPool_t> create_pool(int ordinal) {
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location.type = cudaMemLocationTypeDevice;
+  properties.location.id = ordinal;
+  cudaMemPool_t pool = nullptr;
+  check(runtime::cudaMemPoolCreate(&pool, &properties), "create a pool of memory");
+  return own(pool, runtime::cudaMemPoolDestroy);
+}
+
+}  // namespace
 
 GuestMemory::GuestMemory(int ordinal, Owned<cudaStream_t> stream, std::size_t most_bytes)
     : ordinal_(ordinal),
       stream_(std::move(stream)),
+      pool_(create_pool(ordinal)),
       most_bytes_(most_bytes > 0 ? most_bytes : SIZE_MAX) {}
 
 void GuestMemory::add_user(const Owned<cudaStream_t>& stream) {
@@ -26,7 +42,8 @@ Memory GuestMemory::allocate(std::size_t bytes) {
           "{:.1f}",
           ordinal_, bytes / kMebibyte, most_bytes_ / kMebibyte, room() / kMebibyte);
   void* data = nullptr;
-  const cudaError_t status = runtime::cudaMallocAsync(&data, bytes, stream_.get());
+  const cudaError_t status =
+      runtime::cudaMallocFromPoolAsync(&data, bytes, pool_.get(), stream_.get());
   if (status == cudaErrorMemoryAllocation) return nullptr;
   check(status, "allocate memory");
   bytes_in_use_ += bytes;

@@ -14,7 +14,7 @@ namespace seamoon::kernels::cuda::SEAMOON_TARGET {
 // Several threads may use it.
 class GuestMemory : public std::enable_shared_from_this<GuestMemory> {
  public:
-  // `stream` is for its use alone. 0 bytes is no limit.
+  // The card must be current, and `stream` is for its use alone. 0 bytes is no limit.
   GuestMemory(int ordinal, Owned<cudaStream_t> stream, std::size_t most_bytes);
 
   // Each stream that may use the memory.
@@ -35,6 +35,7 @@ class GuestMemory : public std::enable_shared_from_this<GuestMemory> {
 
   int ordinal_;
   Owned<cudaStream_t> stream_;
+  Owned<cudaMemPool_t> pool_;
   std::size_t most_bytes_, bytes_in_use_ = 0;
   std::recursive_mutex mutex_;
   std::vector<Owned<cudaStream_t>> users_;

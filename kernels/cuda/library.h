@@ -48,7 +48,7 @@ std::string load_nccl();
 
 // Handles belong to the card that is current, and queue their work on the stream.
 std::unique_ptr<ProductLibrary> cublas_products(const Stream& stream);
-RowProduct cublas_row_product(const Stream& stream);
+RowProduct cublas_row_product(Backend& memory, const Stream& stream);
 std::unique_ptr<ProductLibrary> cudnn_products(const Stream& stream);
 std::vector<LibraryCall> cudnn_calls(Pass pass, const Product& product, const ConvBuffers& buffers,
                                      Backend& memory, const Stream& stream);

@@ -32,7 +32,8 @@ struct FinishLinear {
 }  // namespace
 
 void LinearLayers::run(const Linear& kernel) {
-  if (!multiply_) multiply_ = cublas_row_product(stream_);
+  const RelaxedCapture relaxed;
+  if (!multiply_) multiply_ = cublas_row_product(memory_, stream_);
   const Matrix sums = kernel.gpu_words() > 0 ? Matrix{reinterpret_cast<std::byte*>(kernel.scratch),
                                                       DType::f32, kernel.y.width}
                                              : kernel.y;

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <atomic>
+#include <utility>
 
 #include "kernels/cuda/nvidia_library.h"
 #include "kernels/error.h"
@@ -26,6 +27,8 @@ struct Driver : SharedLibrary {
 std::atomic<const Driver*> driver;
 // Each card's primary context, which is the runtime's too. They are kept until the exit.
 std::array<std::atomic<CUcontext>, 256> contexts;
+// The card of this thread's innermost OnCard.
+thread_local int entered = -1;
 
 }  // namespace
 
@@ -49,16 +52,20 @@ int current_card() {
   return card;
 }
 
-// These fail only while the process exits.
-OnCard::OnCard(int ordinal) noexcept {
-  int current = 0;
-  if (runtime::cudaGetDevice(&current) != cudaSuccess || current == ordinal) return;
+// These fail only while the process exits. In a thread's default mode, allocating or waiting would
+// fail while any other thread captures in the global mode, and would spoil that capture.
+OnCard::OnCard(int ordinal) noexcept : former_(std::exchange(entered, ordinal)) {
+  if (former_ == ordinal) return;
   pushed_ = driver.load()->cuCtxPushCurrent_v2(contexts[ordinal]) == CUDA_SUCCESS;
+  if (pushed_) runtime::cudaThreadExchangeStreamCaptureMode(&mode_);
 }
 
 OnCard::~OnCard() {
+  entered = former_;
+  if (!pushed_) return;
+  runtime::cudaThreadExchangeStreamCaptureMode(&mode_);
   CUcontext ours = nullptr;
-  if (pushed_) driver.load()->cuCtxPopCurrent_v2(&ours);
+  driver.load()->cuCtxPopCurrent_v2(&ours);
 }
 
 }  // namespace seamoon::kernels::cuda::SEAMOON_TARGET

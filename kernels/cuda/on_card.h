@@ -11,7 +11,8 @@ namespace seamoon::kernels::cuda::SEAMOON_TARGET {
 void attach_card(int ordinal);
 int current_card();
 
-// Makes a card the thread's current one until the end of the scope.
+// Until the end of the scope, the thread works in a card's primary context, even if the host
+// program has another on that card, and ignores the captures of the program's other threads.
 class OnCard {
  public:
   explicit OnCard(int ordinal) noexcept;
@@ -20,7 +21,9 @@ class OnCard {
   ~OnCard();
 
  private:
+  int former_;
   bool pushed_ = false;
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeThreadLocal;
 };
 
 // Takes over a handle of the current card.

@@ -12,11 +12,12 @@ void launch_attention(const AttentionGradient& kernel, const Stream& stream);
 // Runs one stream's dense layers on cuBLAS, which it loads for the first of them.
 class LinearLayers {
  public:
-  explicit LinearLayers(const Stream& stream) : stream_(stream) {}
+  LinearLayers(Backend& memory, const Stream& stream) : memory_(memory), stream_(stream) {}
 
   void run(const Linear& kernel);
 
  private:
+  Backend& memory_;
   Stream stream_;
   RowProduct multiply_;
 };

@@ -43,8 +43,10 @@ cublasStatus_t batched_product(cublasHandle_t handle, cublasOperation_t a_operat
     return CUBLAS_STATUS_NOT_SUPPORTED;
   }
   // cuBLAS would allow it, but may then add the parts of a sum in bf16.
-  if (c_type != CUDA_R_32F && !reinterpret_cast<Handle*>(handle)->sums_in_fp32)
-    return CUBLAS_STATUS_NOT_SUPPORTED;
+  const Handle& own = *reinterpret_cast<Handle*>(handle);
+  if (c_type != CUDA_R_32F && !own.sums_in_fp32) return CUBLAS_STATUS_NOT_SUPPORTED;
+  // It would allow this too, but may then allocate at each replay.
+  if (own.workspace.empty() && is_capturing(own.stream)) return CUBLAS_STATUS_NOT_SUPPORTED;
   const Matrices a(a_data, a_type, a_operation, m, k, lda, a_stride, batches);
   const Matrices b(b_data, b_type, b_operation, k, n, ldb, b_stride, batches);
   const Matrices c(c_data, c_type, CUBLAS_OP_N, m, n, ldc, c_stride, batches);
@@ -55,7 +57,8 @@ cublasStatus_t batched_product(cublasHandle_t handle, cublasOperation_t a_operat
     return CUBLAS_STATUS_INVALID_VALUE;
   }
   const float scale = *static_cast<const float*>(alpha), keep = *static_cast<const float*>(beta);
-  const bool queued = enqueue_on(handle, [=] {
+  const bool queued = enqueue_on(handle, [=, workspace = own.workspace] {
+    if (!workspace.empty()) workspace.front() = workspace.back() = std::byte{kPoison};
     for (int batch = 0; batch < batches; ++batch) {
       for (int at = 0; at < m * n; ++at) {
         const int row = at % m, column = at / m;
@@ -70,7 +73,8 @@ cublasStatus_t batched_product(cublasHandle_t handle, cublasOperation_t a_operat
   return queued ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_EXECUTION_FAILED;
 }
 
-cublasStatus_t set_workspace(cublasHandle_t /*handle*/, void* workspace, size_t bytes) {
+cublasStatus_t set_workspace(cublasHandle_t handle, void* workspace, size_t bytes) {
+  reinterpret_cast<Handle*>(handle)->workspace = {static_cast<std::byte*>(workspace), bytes};
   const bool aligned = reinterpret_cast<std::uintptr_t>(workspace) % 256 == 0;
   return aligned && on_device(workspace, bytes) ? CUBLAS_STATUS_SUCCESS
                                                 : CUBLAS_STATUS_INVALID_VALUE;
@@ -90,7 +94,7 @@ const char* describe(cublasStatus_t status) {
 
 void add_cublas(Libraries& libraries) {
   libraries["libcublas.so." + std::to_string(CUBLAS_VER_MAJOR)] = {
-      SEAMOON_EXPORT(cublasCreate_v2, create<Handle>),
+      SEAMOON_EXPORT(cublasCreate_v2, start),
       SEAMOON_EXPORT(cublasGetStatusString, describe),
       SEAMOON_EXPORT(cublasSetMathMode, set_math_mode),
       SEAMOON_EXPORT(cublasSetStream_v2, set_stream),

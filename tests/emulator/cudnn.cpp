@@ -152,7 +152,7 @@ const auto backward_filter = [](auto handle, auto alpha, auto x, auto x_data, au
 
 void add_cudnn(Libraries& libraries) {
   libraries["libcudnn.so." + std::to_string(CUDNN_MAJOR)] = {
-      SEAMOON_EXPORT(cudnnCreate, create<Handle>),
+      SEAMOON_EXPORT(cudnnCreate, start),
       SEAMOON_EXPORT(cudnnDestroy, destroy<Handle>),
       SEAMOON_EXPORT(cudnnGetErrorString, error_string),
       SEAMOON_EXPORT(cudnnSetStream, set_stream),

@@ -51,7 +51,7 @@ cusolverStatus_t decompose(cusolverDnHandle_t handle, cusolverEigMode_t mode, in
 
 void add_cusolver(Libraries& libraries) {
   libraries["libcusolver.so." + std::to_string(CUSOLVER_VER_MAJOR)] = {
-      SEAMOON_EXPORT(cusolverDnCreate, create<Handle>),
+      SEAMOON_EXPORT(cusolverDnCreate, start),
       SEAMOON_EXPORT(cusolverDnDestroy, destroy<Handle>),
       SEAMOON_EXPORT(cusolverDnSetStream, set_stream),
       SEAMOON_EXPORT(cusolverDnCreateGesvdjInfo, create<int>),

@@ -27,7 +27,8 @@ struct Settings {
   std::uint32_t seed = 1;  // of the order of blocks, warps and lanes
   bool count_bank_conflicts = false;
   Driver driver = Driver::current;
-  int refused_graph = 0;  // the one, counted from 1, for which there is no memory
+  bool program_is_capturing = false;  // on another thread, in the global mode
+  int refused_graph = 0;              // the one, counted from 1, for which there is no memory
 };
 
 // Replaces the settings until the end of the scope, and counts from zero.
@@ -40,6 +41,15 @@ class Configured {
 
  private:
   Settings before_;
+};
+
+// Until the end of the scope, the thread's context is one that the host program made on its card.
+class ProgramsContext {
+ public:
+  ProgramsContext();
+  ProgramsContext(const ProgramsContext&) = delete;
+  ProgramsContext& operator=(const ProgramsContext&) = delete;
+  ~ProgramsContext();
 };
 
 struct Counts {

@@ -1,6 +1,7 @@
 // What the emulator refuses, and what only it can show about the back end.
 #include "tests/emulator/emulator.h"
 
+#include <dlfcn.h>
 #include <gmock/gmock.h>
 
 #include <thread>
@@ -8,6 +9,7 @@
 #include "engine/autograd.h"
 #include "kernels/cuda/launch.h"
 #include "kernels/cuda/on_card.h"
+#include "tests/emulator/libraries.h"
 #include "tests/reference/values.h"
 #include "tests/support/close.h"
 #include "tests/support/conv_check.h"
@@ -185,6 +187,51 @@ TEST(EmulatedBackend, StartsNoContextOnAnotherCard) {
   }
   EXPECT_EQ(emulator::counts().cards_used, 1U << emulator::kAmpere);
 }
+
+void use_memory(Gpu& gpu) {
+  const Memory memory = gpu.allocate(16), staging = gpu.allocate_staging(16);
+  gpu.zero(memory.get(), 16);
+  gpu.mark()();
+  gpu.synchronize();
+}
+
+TEST(EmulatedBackend, KeepsToThePrimaryContextWhereTheProgramHasItsOwn) {
+  const auto before = open({});
+  const emulator::ProgramsContext own;
+  const auto within = open({});
+  EXPECT_EQ(error_of([&] { use_memory(*before); }), "");
+  std::thread([&] { EXPECT_EQ(error_of([&] { use_memory(*within); }), ""); }).join();
+  // And the thread is back in the program's.
+  EXPECT_EQ(emulator::enqueue(static_cast<cudaStream_t>(before->handle()), [] { return ""; }),
+            cudaErrorInvalidResourceHandle);
+}
+
+TEST(EmulatedBackend, WorksWhileTheProgramCapturesOnAnotherThread) {
+  const emulator::Configured capturing({.program_is_capturing = true});
+  EXPECT_EQ(error_of([] { use_memory(*open({})); }), "");
+  EXPECT_EQ(error_of([] { use_memory(*open({})->as_guest(0)); }), "");
+  void* data = nullptr;  // and the thread has its own mode back
+  EXPECT_EQ(runtime::cudaMalloc(&data, 16), cudaErrorStreamCaptureUnsupported);
+}
+
+// The back end finds only what the stand-ins offer. The sanitizers would report the libraries'
+// leaks.
+#ifndef __SANITIZE_ADDRESS__
+TEST(StandIns, HaveTheFileNamesAndSymbolsOfNvidiasLibraries) {
+  std::string missing;
+  for (const auto& [file, exports] : emulator::stand_ins()) {
+    if (file == "libcuda.so.1") continue;  // it comes with the driver, which the `cuda` tests load
+    void* library = ::dlopen(file.c_str(), RTLD_NOW);
+    if (library == nullptr) {
+      missing += " " + file;
+      continue;
+    }
+    for (const auto& entry : exports)
+      EXPECT_NE(::dlsym(library, entry.first.c_str()), nullptr) << entry.first;
+  }
+  if (!missing.empty()) GTEST_SKIP() << "not installed:" << missing;
+}
+#endif
 
 // A convolution and its three gradients, on the host.
 std::vector<Tensor> convolve(const Device& device, const ConvShape& shape) {

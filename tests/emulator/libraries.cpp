@@ -2,15 +2,10 @@
 
 #include <target/runtime.h>
 
-namespace seamoon::kernels::cuda::emulator::runtime {
+namespace seamoon::kernels::cuda::emulator {
 
-char* dlerror() {
-  static std::string reason = "cannot open shared object file";
-  return reason.data();
-}
-
-void* dlopen(const char* file, int /*flags*/) {
-  static Libraries libraries = [] {
+const Libraries& stand_ins() {
+  static const Libraries libraries = [] {
     Libraries all;
     add_driver(all);
     add_cublas(all);
@@ -23,8 +18,19 @@ void* dlopen(const char* file, int /*flags*/) {
 #endif
     return all;
   }();
-  const auto found = libraries.find(file);
-  return found == libraries.end() ? nullptr : &found->second;
+  return libraries;
+}
+
+namespace runtime {
+
+char* dlerror() {
+  static std::string reason = "cannot open shared object file";
+  return reason.data();
+}
+
+void* dlopen(const char* file, int /*flags*/) {
+  const auto found = stand_ins().find(file);
+  return found == stand_ins().end() ? nullptr : const_cast<Exports*>(&found->second);
 }
 
 void* dlsym(void* library, const char* name) {
@@ -32,4 +38,5 @@ void* dlsym(void* library, const char* name) {
   return exports.contains(name) ? exports.at(name) : nullptr;
 }
 
-}  // namespace seamoon::kernels::cuda::emulator::runtime
+}  // namespace runtime
+}  // namespace seamoon::kernels::cuda::emulator

@@ -18,6 +18,7 @@ using Exports = std::map<std::string, void*>;
 
 // By the library's file name.
 using Libraries = std::map<std::string, Exports>;
+const Libraries& stand_ins();
 void add_driver(Libraries& libraries);
 void add_cublas(Libraries& libraries);
 void add_cudnn(Libraries& libraries);
@@ -27,7 +28,9 @@ void add_nccl(Libraries& libraries);
 // What each library's handle is.
 struct Handle {
   cudaStream_t stream = nullptr;
+  int card = current_card();
   bool sums_in_fp32 = false;
+  std::span<std::byte> workspace{};
 };
 
 // An opaque type of NVIDIA's, standing for one of ours; a status of 0 is success in each library.
@@ -35,6 +38,13 @@ template <class Ours, class Status, class Opaque>
 Status create(Opaque** opaque) {
   *opaque = reinterpret_cast<Opaque*>(new Ours{});
   return Status{};
+}
+
+// Each library allocates as it starts.
+template <class Status, class Opaque>
+Status start(Opaque** opaque) {
+  if (allow_unsafe_call("a library was started") != cudaSuccess) return static_cast<Status>(1);
+  return create<Handle, Status>(opaque);
 }
 
 template <class Ours, class Status, class Opaque>
@@ -46,15 +56,17 @@ Status destroy(Opaque* opaque) {
 template <class Status, class Opaque>
 Status set_stream(Opaque* handle, cudaStream_t stream) {
   reinterpret_cast<Handle*>(handle)->stream = stream;
+  reinterpret_cast<Handle*>(handle)->workspace = {};  // as cublasSetStream does
   return Status{};
 }
 
 // Whether the work could be queued on the handle's stream.
 inline bool enqueue_on(void* handle, const std::function<void()>& work) {
-  return cudaSuccess == enqueue(static_cast<Handle*>(handle)->stream, [work] {
-           work();
-           return "";
-         });
+  const Handle& own = *static_cast<Handle*>(handle);
+  return own.card == current_card() && cudaSuccess == enqueue(own.stream, [work] {
+                                         work();
+                                         return "";
+                                       });
 }
 
 inline bool on_device(const void* data, std::size_t bytes) {

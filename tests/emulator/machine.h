@@ -46,5 +46,7 @@ using Work = std::function<std::string()>;
 inline constexpr const char* kNotYet = "not yet";
 cudaError_t enqueue(cudaStream_t stream, Work work);
 bool is_capturing(cudaStream_t stream);
+// For a call that allocates or waits: refuses it, and spoils the capture, if one forbids that now.
+cudaError_t allow_unsafe_call(const char* what);
 
 }  // namespace seamoon::kernels::cuda::emulator

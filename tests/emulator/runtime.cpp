@@ -34,8 +34,13 @@ constexpr CardModel kCards[] = {{"emulated sm_90", 9, 0, 132, 227 * 1024},
 constexpr std::size_t kMemoryBytes = std::size_t{4} << 30U;
 constexpr std::size_t kDefaultSharedLimit = 48 * 1024;
 
-struct Queue : std::enable_shared_from_this<Queue> {
+struct Context {
   int card = 0;
+  bool is_primary = true;
+};
+
+struct Queue : std::enable_shared_from_this<Queue> {
+  Context context;
   std::deque<Work> work;
   std::string fault;  // kept for the next wait
   std::optional<Nodes> capture;
@@ -43,7 +48,7 @@ struct Queue : std::enable_shared_from_this<Queue> {
 };
 
 struct Event {
-  bool timed;
+  bool timed, sleeps;
   std::shared_ptr<Queue> queue{};
   std::shared_ptr<std::optional<Clock::time_point>> reached{};
 };
@@ -60,8 +65,8 @@ Runtime& state() {
   return runtime;
 }
 
-thread_local int chosen_card = 0;
-thread_local std::vector<int> former_cards;
+thread_local Context chosen;
+thread_local std::vector<Context> former_contexts;
 thread_local Queue* capturing = nullptr;
 thread_local cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;
 thread_local std::string last_reason;
@@ -70,7 +75,7 @@ auto lock() { return std::unique_lock(machine().mutex); }
 // For a call that needs a context, and so starts one on the current card.
 auto lock_card() {
   auto locked = lock();
-  machine().counts.cards_used |= 1U << chosen_card;
+  machine().counts.cards_used |= 1U << chosen.card;
   return locked;
 }
 Queue& queue_of(cudaStream_t stream) { return *reinterpret_cast<Queue*>(stream); }
@@ -86,7 +91,12 @@ cudaError_t spoil(Queue& queue, const char* what) {
   return refuse(cudaErrorStreamCaptureUnsupported, fmt::format("{} during a capture", what));
 }
 
-bool may_allocate() { return !capturing || capture_mode == cudaStreamCaptureModeRelaxed; }
+void push(Context context) { former_contexts.push_back(std::exchange(chosen, context)); }
+
+void pop() {
+  chosen = former_contexts.back();
+  former_contexts.pop_back();
+}
 
 bool never() { return false; }
 
@@ -126,16 +136,16 @@ cudaError_t take_fault(Queue& queue) {
 
 cudaError_t allocate_in(Space space, void** data, std::size_t bytes) {
   const auto locked = lock_card();
-  if (!may_allocate()) return spoil(*capturing, "memory was allocated");
+  if (const cudaError_t status = allow_unsafe_call("memory was allocated")) return status;
   *data = bytes > kMemoryBytes - device_bytes_in_use() ? nullptr : allocate(space, bytes);
-  if (*data) state().cards[*data] = chosen_card;
+  if (*data) state().cards[*data] = chosen.card;
   return *data ? cudaSuccess : refuse(cudaErrorMemoryAllocation, "out of memory");
 }
 
 // Only events may use the default stream, to join it to others.
 cudaStream_t or_default(cudaStream_t stream) {
   if (stream) return stream;
-  cudaStream_t& made = state().default_streams[chosen_card];
+  cudaStream_t& made = state().default_streams[chosen.card];
   if (!made) runtime::cudaStreamCreateWithFlags(&made, cudaStreamNonBlocking);
   return made;
 }
@@ -163,19 +173,25 @@ Configured::~Configured() {
   machine().settings = before_;
 }
 
+ProgramsContext::ProgramsContext() { push({chosen.card, false}); }
+ProgramsContext::~ProgramsContext() { pop(); }
+
 Counts counts() {
   const auto locked = lock();
   return machine().counts;
 }
 
-int current_card() { return chosen_card; }
+int current_card() { return chosen.card; }
 
 cudaError_t enqueue(cudaStream_t stream, Work work) {
   const auto locked = lock();
   if (!stream) return refuse(cudaErrorInvalidValue, "the default stream was used");
   Queue& queue = queue_of(stream);
-  if (queue.card != chosen_card) {
+  if (queue.context.card != chosen.card) {
     return refuse(cudaErrorInvalidResourceHandle, "the stream's card is not the current one");
+  }
+  if (queue.context.is_primary != chosen.is_primary) {
+    return refuse(cudaErrorInvalidResourceHandle, "the stream belongs to another context");
   }
   queue.capture ? queue.capture->push_back(std::move(work)) : queue.work.push_back(std::move(work));
   return cudaSuccess;
@@ -186,7 +202,18 @@ bool is_capturing(cudaStream_t stream) {
   return queue_of(stream).capture.has_value();
 }
 
-// A card's context is the address of its model.
+cudaError_t allow_unsafe_call(const char* what) {
+  const auto locked = lock();
+  if (capture_mode == cudaStreamCaptureModeRelaxed) return cudaSuccess;
+  if (capturing) return spoil(*capturing, what);
+  if (capture_mode == cudaStreamCaptureModeGlobal && machine().settings.program_is_capturing) {
+    return refuse(cudaErrorStreamCaptureUnsupported,
+                  fmt::format("{} during another thread's capture", what));
+  }
+  return cudaSuccess;
+}
+
+// A card's primary context is the address of its model.
 void add_driver(Libraries& libraries) {
   const auto get = [](CUdevice* card, int ordinal) {
     *card = ordinal;
@@ -196,20 +223,18 @@ void add_driver(Libraries& libraries) {
     *context = reinterpret_cast<CUcontext>(const_cast<CardModel*>(&kCards[card]));
     return CUDA_SUCCESS;
   };
-  const auto push = [](CUcontext context) {
+  const auto enter = [](CUcontext context) {
     if (context == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
-    former_cards.push_back(chosen_card);
-    chosen_card = static_cast<int>(reinterpret_cast<const CardModel*>(context) - kCards);
+    push({static_cast<int>(reinterpret_cast<const CardModel*>(context) - kCards)});
     return CUDA_SUCCESS;
   };
-  const auto pop = [](CUcontext* /*context*/) {
-    chosen_card = former_cards.back();
-    former_cards.pop_back();
+  const auto leave = [](CUcontext* /*context*/) {
+    pop();
     return CUDA_SUCCESS;
   };
   libraries["libcuda.so.1"] = {
       SEAMOON_EXPORT(cuDeviceGet, get), SEAMOON_EXPORT(cuDevicePrimaryCtxRetain, retain),
-      SEAMOON_EXPORT(cuCtxPushCurrent_v2, push), SEAMOON_EXPORT(cuCtxPopCurrent_v2, pop)};
+      SEAMOON_EXPORT(cuCtxPushCurrent_v2, enter), SEAMOON_EXPORT(cuCtxPopCurrent_v2, leave)};
 }
 
 namespace runtime {
@@ -247,7 +272,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int ordinal) {
 }
 
 cudaError_t cudaGetDevice(int* ordinal) {
-  *ordinal = chosen_card;
+  *ordinal = chosen.card;
   return cudaSuccess;
 }
 
@@ -261,21 +286,41 @@ cudaError_t cudaMallocHost(void** data, size_t bytes) {
 // As on a GPU, freeing waits for all the work.
 cudaError_t cudaFree(void* data) {
   const auto locked = lock_card();
-  if (!may_allocate()) return spoil(*capturing, "memory was freed");
+  if (const cudaError_t status = allow_unsafe_call("memory was freed")) return status;
   for (const auto& queue : state().queues) advance(*queue);
   ++machine().counts.whole_card_waits;
   forget(data);
   return cudaSuccess;
 }
 
-cudaError_t cudaMallocAsync(void** data, size_t bytes, cudaStream_t /*stream*/) {
+// A pool is the number of its card.
+cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
+  const auto locked = lock_card();
+  if (properties->allocType != cudaMemAllocationTypePinned ||
+      properties->location.type != cudaMemLocationTypeDevice) {
+    return refuse(cudaErrorInvalidValue, "the pool is not of a card's memory");
+  }
+  *pool = reinterpret_cast<cudaMemPool_t>(new int(properties->location.id));
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
+  const auto locked = lock_card();
+  delete reinterpret_cast<int*>(pool);
+  return cudaSuccess;
+}
+
+cudaError_t cudaMallocFromPoolAsync(void** data, size_t bytes, cudaMemPool_t pool,
+                                    cudaStream_t /*stream*/) {
+  if (*reinterpret_cast<int*>(pool) != chosen.card)
+    return refuse(cudaErrorInvalidValue, "the pool is another card's");
   return allocate_in(Space::device, data, bytes);
 }
 
 // Work on other streams that still needs the memory will fault.
 cudaError_t cudaFreeAsync(void* data, cudaStream_t stream) {
   const auto locked = lock_card();
-  if (!may_allocate()) return spoil(*capturing, "memory was freed");
+  if (const cudaError_t status = allow_unsafe_call("memory was freed")) return status;
   drain(queue_of(stream));
   forget(data);
   return cudaSuccess;
@@ -332,10 +377,10 @@ cudaError_t cudaMemsetAsync(void* data, int value, size_t bytes, cudaStream_t st
 cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
   const auto locked = lock();
   if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize ||
-      std::cmp_greater(value, kCards[chosen_card].shared_limit)) {
+      std::cmp_greater(value, kCards[chosen.card].shared_limit)) {
     return refuse(cudaErrorInvalidValue, "the card has less shared memory than that");
   }
-  state().shared_limits[{chosen_card, kernel}] = value;
+  state().shared_limits[{chosen.card, kernel}] = value;
   return cudaSuccess;
 }
 
@@ -346,7 +391,7 @@ cudaError_t submit(const Launch& launch, cudaStream_t stream) {
   if (launch.threads > 1024) return invalid("a block has over 1024 threads");
   if (launch.arguments.size() > 4096) return invalid("the arguments take over 4096 bytes");
   const auto limit =
-      state().shared_limits.try_emplace({chosen_card, launch.kernel}, kDefaultSharedLimit);
+      state().shared_limits.try_emplace({chosen.card, launch.kernel}, kDefaultSharedLimit);
   if (launch.shared_bytes > limit.first->second) {
     return invalid("the kernel has not opted in to that much shared memory");
   }
@@ -365,7 +410,7 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
   if (flags != cudaStreamNonBlocking)
     return refuse(cudaErrorInvalidValue, "the stream would block");
   const auto queue = std::make_shared<Queue>();
-  queue->card = chosen_card;
+  queue->context = chosen;
   state().queues.insert(queue);
   *stream = reinterpret_cast<cudaStream_t>(queue.get());
   return cudaSuccess;
@@ -382,12 +427,14 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   const auto locked = lock_card();
   Queue& queue = queue_of(stream);
   if (queue.capture) return spoil(queue, "the stream was waited for");
+  if (const cudaError_t status = allow_unsafe_call("a stream was waited for")) return status;
   drain(queue);
   return take_fault(queue);
 }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
-  *event = reinterpret_cast<cudaEvent_t>(new Event{(flags & cudaEventDisableTiming) == 0});
+  *event = reinterpret_cast<cudaEvent_t>(
+      new Event{(flags & cudaEventDisableTiming) == 0, (flags & cudaEventBlockingSync) != 0});
   return cudaSuccess;
 }
 
@@ -423,6 +470,10 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   const auto locked = lock_card();
   const Event& awaited = event_of(event);
+  if (const cudaError_t status = allow_unsafe_call("an event was waited for")) return status;
+  // CUDA would allow it.
+  if (!awaited.timed && !awaited.sleeps)
+    return refuse(cudaErrorInvalidValue, "the wait would keep a core busy");
   drain(*awaited.queue, [&] { return awaited.reached->has_value(); });
   return take_fault(*awaited.queue);
 }
@@ -438,6 +489,7 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
 }
 
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
+  const auto locked = lock_card();
   std::swap(*mode, capture_mode);
   return cudaSuccess;
 }
@@ -449,6 +501,13 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mo
   }
   capturing = &queue_of(stream);
   capturing->capture.emplace();
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
+  const auto locked = lock_card();
+  *status =
+      stream && is_capturing(stream) ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone;
   return cudaSuccess;
 }
 

@@ -2,7 +2,9 @@
 
 #include <thread>
 
+#include "engine/ops/transformer.h"
 #include "engine/self_check.h"
+#include "engine/step_graphs.h"
 #include "tests/reference/values.h"
 #include "tests/support/close.h"
 #include "tests/support/conv_check.h"
@@ -51,6 +53,27 @@ TEST_P(EveryGpu, AnErrorDuringACaptureEndsIt) {
   EXPECT_THAT(error_of([&] { gpu().capture([&] { gpu().allocate(16); }); }), HasSubstr("captur"));
   EXPECT_THAT(error_of([&] { gpu().capture([&] { gpu().synchronize(); }); }), HasSubstr("captur"));
   check_conv(device(), {3, 3, 3, {5}}, DType::f32);
+}
+
+TEST_P(EveryGpu, AStreamsFirstDenseLayerCanBeCaptured) {
+  Random random(1);
+  const Tensor x = reference::random_values({5, 32}, random);
+  const Tensor weight = reference::random_values({16, 32}, random);
+  for (const Device& stream : {device(), Device(gpu().as_guest(0))}) {
+    const Tensor input = x.to(stream), total = Tensor::zeros({5, 16}, DType::f32, stream);
+    const Dense layer{weight.to(stream)};
+    StepGraphs graphs(stream, [&](int /*rows*/) { add_linear(total, input, layer); });
+    graphs.run(1);
+    EXPECT_TRUE(close(total.to_host(), linear(x, {weight}), 1e-5));
+  }
+}
+
+TEST_P(EveryGpu, AStreamThatIsBeingCapturedIsNotFollowed) {
+  const auto other = gpu().retuned({});
+  gpu().capture([&] {
+    EXPECT_THAT(error_of([&] { other->follow(gpu().handle()); }),
+                HasSubstr("cannot be part of a graph"));
+  });
 }
 
 TEST_P(EveryGpu, EventsTimeTheQueuedWork) {
