@@ -11,7 +11,7 @@ struct Folder::State {
   // The encoder comes first, so that the network knows what memory is left.
   State(const FoldModel& files, const Device& device, DType precision)
       : encoder(files.encoder, device, precision), network(files.weights, device, precision) {
-    network.check_encoder(encoder.architecture());
+    ember3d::Folder::check_encoder(network.inputs(), encoder.architecture());
   }
 
   language::Encoder encoder;

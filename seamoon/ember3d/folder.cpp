@@ -30,13 +30,18 @@ Folder::Folder(const Path& weights, const Device& device, DType precision)
 
 const InputSizes& Folder::inputs() const { return network_->sizes(); }
 
-void Folder::check_encoder(const language::Architecture& encoder) const {
+InputSizes Folder::inputs_of(const Path& weights) {
+  const TensorMap tensors = read_tensor_file(weights).tensors;
+  return about(weights.string(), [&] { return check_parameters(tensors); });
+}
+
+void Folder::check_encoder(const InputSizes& inputs, const language::Architecture& encoder) {
   require(encoder.family != language::Family::esm2, "EMBER3D needs ProtT5 or ProstT5, not {}",
           name_of(encoder.family));
-  require(encoder.width == inputs().width && encoder.blocks * encoder.heads == inputs().maps,
+  require(encoder.width == inputs.width && encoder.blocks * encoder.heads == inputs.maps,
           "these EMBER3D weights need an encoder of width {} with {} attention maps, and this {} "
           "has width {} and {} maps",
-          inputs().width, inputs().maps, name_of(encoder.family), encoder.width,
+          inputs.width, inputs.maps, name_of(encoder.family), encoder.width,
           encoder.blocks * encoder.heads);
 }
 
@@ -76,7 +81,7 @@ int Folder::group_size(int length, const Request& request) const {
 std::vector<Folded> Folder::fold_group(std::span<const std::string> sequences,
                                        const language::Encoder& encoder,
                                        const Request& request) const {
-  check_encoder(encoder.architecture());
+  check_encoder(inputs(), encoder.architecture());
   for (const std::string& sequence : sequences) {
     check_sequence(sequence, request);
     require(std::ssize(sequences) <= group_size(static_cast<int>(sequence.size()), request),

@@ -52,7 +52,9 @@ class Folder {
   [[nodiscard]] const InputSizes& inputs() const;
 
   // An Error unless the encoder is a T5 of the sizes that the weights were made for.
-  void check_encoder(const language::Architecture& encoder) const;
+  static void check_encoder(const InputSizes& inputs, const language::Architecture& encoder);
+  // Of weights that are checked, but not loaded.
+  static InputSizes inputs_of(const Path& weights);
 
   // The most residues that fit the memory that was free when the weights had been loaded. So
   // on a GPU, load the encoder first.

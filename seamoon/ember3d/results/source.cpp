@@ -30,9 +30,9 @@ std::string origin_of(const Path& weights, const Device& device, DType precision
 Source encoder_source(const Path& weights, const Path& encoder, const Device& device,
                       DType precision) {
   const language::Architecture architecture = language::read_architecture(encoder);
-  // Checked before gigabytes are loaded, and opened again after, to see the memory that is left.
-  about(encoder.string(),
-        std::bind_front(&Folder::check_encoder, Folder(weights, device, precision), architecture));
+  // Checked before gigabytes are loaded. The weights come after, to see the memory that is left.
+  const InputSizes inputs = Folder::inputs_of(weights);
+  about(encoder.string(), [&] { Folder::check_encoder(inputs, architecture); });
   const auto loaded = std::make_shared<const language::Encoder>(encoder, device, precision);
   const Folder folder(weights, device, precision);
   Source source =
