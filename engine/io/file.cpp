@@ -137,7 +137,11 @@ void prefetch_file(const Path& path, Wait wait) {
 
 std::string read_text(const Path& path) {
   const Input input(path);
+  constexpr std::uintmax_t kMostReserved = 1U << 30U;  // a larger file may well be no text
   std::string text;
+  std::error_code unsized;  // as a pipe is
+  if (const auto size = file_size(path, unsized); !unsized)
+    text.reserve(std::min(size, kMostReserved));
   std::array<char, kPieceBytes> buffer{};
   for (ssize_t count = 1; count > 0;) {
     count = uninterrupted([&] { return read(input.descriptor(), buffer.data(), buffer.size()); });

@@ -96,19 +96,27 @@ Regression regress(std::span<const double> x, std::span<const double> y) {
   return fit;
 }
 
-Bootstrap bootstrap_share(std::span<const double> values, double threshold, std::uint64_t key) {
+std::vector<Bootstrap> bootstrap_shares(std::span<const double> values,
+                                        std::span<const double> thresholds, std::uint64_t key) {
   const auto count = static_cast<int>(values.size());
   const auto size = static_cast<int>(std::lround(std::pow(count, 2 / 3.0)));
   Random random(key);
-  std::vector<double> shares(kBootstrapSamples);
-  for (double& share : shares) {
-    int below = 0;
-    for (int draw = 0; draw < size; ++draw) below += values[random.below(count)] < threshold;
-    share = ratio(below, size);
+  std::vector<double> sample(size);
+  std::vector<std::vector<double>> all_shares(thresholds.size());
+  for (int n = 0; n < kBootstrapSamples; ++n) {
+    for (double& value : sample) value = values[random.below(count)];
+    for (std::size_t t = 0; t < thresholds.size(); ++t) {
+      const auto below = std::ranges::count_if(sample, [&](double x) { return x < thresholds[t]; });
+      all_shares[t].push_back(ratio(below, size));
+    }
   }
-  std::ranges::sort(shares);
-  const auto at = [&](double share) { return quantile(shares, share); };
-  return {size, mean(shares), at(0.025), at(0.25), at(0.75), at(0.975)};
+  std::vector<Bootstrap> results;
+  for (std::vector<double>& shares : all_shares) {
+    std::ranges::sort(shares);
+    const auto at = [&](double share) { return quantile(shares, share); };
+    results.push_back({size, mean(shares), at(0.025), at(0.25), at(0.75), at(0.975)});
+  }
+  return results;
 }
 
 }  // namespace seamoon::report

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <span>
+#include <vector>
 
 namespace seamoon::report {
 
@@ -42,6 +43,8 @@ struct Bootstrap {
   double mean, low_95, low_quartile, high_quartile, high_95;
 };
 inline constexpr int kBootstrapSamples = 1000;
-Bootstrap bootstrap_share(std::span<const double> values, double threshold, std::uint64_t key);
+// For each threshold, on the same samples.
+std::vector<Bootstrap> bootstrap_shares(std::span<const double> values,
+                                        std::span<const double> thresholds, std::uint64_t key);
 
 }  // namespace seamoon::report

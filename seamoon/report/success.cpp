@@ -171,8 +171,9 @@ Section bootstrap_section(const Study& study) {
   double highest = 0.1;
   for (const Method& method : study.methods) {
     const std::vector<double> errors = errors_of(study, method, kSubsets[0]);
-    for (const double threshold : kThresholds) {
-      const Bootstrap& b = results.emplace_back(bootstrap_share(errors, threshold, study.seed));
+    for (int t = 0; const Bootstrap& b : bootstrap_shares(errors, kThresholds, study.seed)) {
+      const double threshold = kThresholds[t++];
+      results.push_back(b);
       table.add(method.source.label, threshold, b.sample_size,
                 ratio(count_below(errors, threshold), errors.size()), b.mean, b.low_95,
                 b.low_quartile, b.high_quartile, b.high_95);
