@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "engine/io/array_formats.h"
 #include "engine/io/hdf5.h"
 #include "engine/io/npy.h"
 #include "engine/io/text.h"
@@ -67,13 +68,6 @@ class Aliases {
 
   std::unordered_map<std::string, Claim> claims_;
 };
-
-bool is_hdf5(const Path& file) {
-  const std::string extension = lower_case(file.extension().string());
-  return extension == ".h5" || extension == ".hdf5" || extension == ".hdf";
-}
-
-bool is_npy(const Path& file) { return lower_case(file.extension().string()) == ".npy"; }
 
 bool may_hold_embeddings(const Path& file) {
   return is_hdf5(file) || is_npy(file) || find_tensor_format(file);
