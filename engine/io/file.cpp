@@ -17,14 +17,8 @@
 #include <system_error>
 #include <utility>
 
+#include "kernels/cpu/poison.h"
 #include "kernels/error.h"
-
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/asan_interface.h>
-#else
-#define ASAN_POISON_MEMORY_REGION(start, bytes)
-#define ASAN_UNPOISON_MEMORY_REGION(start, bytes)
-#endif
 
 namespace seamoon {
 namespace {

@@ -1,6 +1,5 @@
 #include "kernels/cpu/host_memory.h"
 
-#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -13,6 +12,7 @@
 #include <sstream>
 #include <string>
 
+#include "kernels/cpu/poison.h"
 #include "kernels/error.h"
 #include "kernels/math/portable.h"
 
