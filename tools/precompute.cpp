@@ -38,7 +38,10 @@ ExitStatus run(PrecomputeJob job, const std::vector<std::string>& unread, const 
   job.threads = common.threads;
   job.ranks = common.ranks;
   make_directories(job.folder);  // before anything is downloaded
-  const auto encoder = flags.model == "none" ? nullptr : open_encoder(flags, common.open_device(), common.precision.value_or(DType::f32), download_progress(common.quiet), job);
+  const auto encoder = flags.model == "none" ? nullptr
+                                             : open_encoder(flags, common.open_device(),
+                                                            common.precision.value_or(DType::f32),
+                                                            download_progress(common.quiet), job);
   std::optional<Progress> progress;
   job.started = [&](std::int64_t residues) {
     progress.emplace(common.quiet, static_cast<double>(residues));
@@ -62,11 +65,14 @@ Action from_proteins(CLI::App& command, NeedsStructure needs_structure) {
       ->required();
   return [=](const Common& common) {
     const ProteinRecords records = read_proteins({flags->inputs.begin(), flags->inputs.end()});
-    return run(job_for_proteins(records.proteins, needs_structure), records.failures, *flags, common);
+    return run(job_for_proteins(records.proteins, needs_structure), records.failures, *flags,
+               common);
   };
 }
 
-Action precompute_from_fasta_command(CLI::App& command) { return from_proteins(command, NeedsStructure::no); }
+Action precompute_from_fasta_command(CLI::App& command) {
+  return from_proteins(command, NeedsStructure::no);
+}
 
 Action precompute_from_pdb_command(CLI::App& command) {
   command.alias("precompute-w-pdb");

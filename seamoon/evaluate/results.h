@@ -37,8 +37,8 @@ struct ResultOptions {
   std::string source{};   // as Ledger's
 };
 
-// `infer` and `evaluate` share a folder by design, and so a ledger: each then knows when the other's
-// files are from earlier weights.
+// `infer` and `evaluate` share a folder by design, and so a ledger: each then knows when the
+// other's files are from earlier weights.
 inline constexpr const char* kInferenceLedger = "infer";
 
 enum class MotionFormat : std::uint8_t { text, safetensors };

@@ -8,7 +8,8 @@
 
 namespace seamoon {
 
-PrecomputeJob job_for_proteins(const std::vector<Protein>& proteins, NeedsStructure needs_structure) {
+PrecomputeJob job_for_proteins(const std::vector<Protein>& proteins,
+                               NeedsStructure needs_structure) {
   const auto make = [&proteins, needs_structure](std::size_t index) {
     const Protein& protein = proteins[index];
     require(protein.structure || needs_structure == NeedsStructure::no, "{} has no structure",

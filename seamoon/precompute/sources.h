@@ -11,7 +11,8 @@ namespace seamoon {
 enum class NeedsStructure : bool { no, yes };
 
 // `proteins` must outlive the job.
-PrecomputeJob job_for_proteins(const std::vector<Protein>& proteins, NeedsStructure needs_structure);
+PrecomputeJob job_for_proteins(const std::vector<Protein>& proteins,
+                               NeedsStructure needs_structure);
 
 struct CollectionFolders {
   std::string binaries = "data_test/bin_dance", alignments = "data_test/aln_dance";
