@@ -74,15 +74,6 @@ struct ChainSizes {
   std::size_t entry, chain, letters, residues;
 };
 
-// Empty for what cannot be told to be unchanged, such as a pipe.
-std::string stamp_of(const Path& file) {
-  std::error_code failed;
-  const auto size = file_size(file, failed);
-  if (failed) return "";
-  return fmt::format("file {} {} {}", canonical(file, failed).string(), size,
-                     last_write_time(file, failed).time_since_epoch().count());
-}
-
 std::string packed_chains(const Path& file, std::vector<std::string>& failures) {
   ProteinRecords read = read_proteins({file});
   failures = std::move(read.failures);
@@ -142,7 +133,7 @@ ChainStore::ChainStore(const std::vector<Path>& files, Journal& journal, int thr
   std::vector<std::string> entries(files.size());
   std::map<std::size_t, std::vector<std::string>> failures;
   kernels::cpu::parallel_for(threads, std::ssize(files), [&](std::size_t file, int /*thread*/) {
-    const std::string stamp = stamp_of(files[file]);
+    const std::string stamp = file_stamp(files[file]);
     const auto kept = stamp.empty() ? std::nullopt : journal.find(stamp);
     std::vector<std::string> failed;
     const std::string piece = kept ? journal.read(*kept) : packed_chains(files[file], failed);

@@ -8,6 +8,8 @@
 namespace seamoon {
 namespace {
 
+constexpr std::string_view kFormat = "journal 1\n";
+
 // It stands before each piece. No journal outlives its job, so the byte order is the machine's.
 struct Header {
   std::size_t key, size, check;
@@ -28,10 +30,13 @@ void require_good(const std::ios& stream, const char* action, const Path& path) 
 
 }  // namespace
 
-Journal::Journal(Path path) : path_(std::move(path)), file_(path_, std::ios::app) {
+Journal::Journal(Path path) : path_(std::move(path)), size_(kFormat.size()) {
+  if (!exists(path_) || !map_file(path_).bytes().starts_with(kFormat)) write_file(path_, kFormat);
+  file_.open(path_, std::ios::app);
   require_good(file_, "write", path_);
   const std::size_t stored = file_size(path_);
   std::ifstream input(path_);
+  input.ignore(kFormat.size());
   std::string piece;
   for (Header header{}; input.read(reinterpret_cast<char*>(&header), sizeof(header));) {
     const Place place{size_ + sizeof(header), header.size};

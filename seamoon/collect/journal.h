@@ -19,7 +19,8 @@ class Journal {
     std::size_t offset, size;
   };
 
-  // Keeps what a stopped run wrote, up to the first piece that is cut short or damaged.
+  // Keeps what a stopped run wrote, up to the first piece that is cut short or damaged. A file of
+  // another format is started anew.
   explicit Journal(Path path);
 
   // Among the pieces of earlier runs.
@@ -32,7 +33,7 @@ class Journal {
   std::unordered_map<std::size_t, Place> earlier_;  // by the source's hash
   std::mutex mutex_;                                // guards what follows
   std::ofstream file_;
-  std::size_t size_ = 0;
+  std::size_t size_;
 };
 
 }  // namespace seamoon

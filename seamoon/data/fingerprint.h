@@ -17,14 +17,20 @@ inline std::string fingerprint(std::string_view bytes) {
   return fmt::format("{:016x}", std::hash<std::string_view>{}(bytes));
 }
 
-// The same for a language model, whose gigabytes are not read: its files' sizes and times stand for
-// them.
+// The same without reading the file: its place, size and time stand for it. Empty for what has no
+// size, such as a pipe.
+inline std::string file_stamp(const Path& file) {
+  std::error_code failed;
+  const auto size = file_size(file, failed);
+  if (failed) return "";
+  return fmt::format("{} {} {}", canonical(file, failed).string(), size,
+                     last_write_time(file, failed).time_since_epoch().count());
+}
+
+// Of a language model's gigabytes.
 inline std::string encoder_stamp(const Path& folder) {
   std::string stamp;
-  for (const Path& file : files_in(folder)) {
-    stamp += fmt::format("\n{} {} {}", canonical(file).string(), file_size(file),
-                         last_write_time(file).time_since_epoch().count());
-  }
+  for (const Path& file : files_in(folder)) stamp += '\n' + file_stamp(file);
   return stamp;
 }
 

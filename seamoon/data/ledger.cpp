@@ -1,7 +1,7 @@
-// `.seamoon/{command}/` holds lists with a line for each file: its fingerprint, its source's and
-// its name. A run adds a line to a hidden list of its own before the file gets its name, so a
-// killed run leaves no file unlisted, and no two processes write to one list. Its end gives the
-// list a visible name, and merges the visible ones.
+// `.seamoon/{command}/` holds lists. Each has its format's line, and a line for each file: its
+// fingerprint, its source's and its name. A run adds a line to a hidden list of its own before the
+// file gets its name, so a killed run leaves no file unlisted, and no two processes write to one
+// list. Its end gives the list a visible name, and merges the visible ones.
 #include "seamoon/data/ledger.h"
 
 #include <algorithm>
@@ -22,6 +22,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kFormat = "ledger 1\n";
+
 struct Entry {
   std::string print, source;
 
@@ -35,11 +37,13 @@ std::string line_of(const Entry& entry, const std::string& name) {
   return fmt::format("{} {} {}\n", entry.print, entry.source, name);
 }
 
-// Adds the whole lines from `offset` on, and moves it past them. False if the list is gone.
+// Adds the whole lines from `offset` on, and moves it past them. It stays 0 in a list of another
+// format, whose files are thus the user's. False if the list is gone.
 bool read_list(const Path& list, std::streamoff& offset, Entries& entries) {
   std::ifstream lines(list);
   lines.seekg(offset);
   for (std::string line; std::getline(lines, line) && !lines.eof();) {
+    if (offset == 0 && line + '\n' != kFormat) break;
     offset += std::ssize(line) + 1;
     const std::size_t first = line.find(' '), second = line.find(' ', first + 1);
     if (second == line.npos) continue;
@@ -60,11 +64,23 @@ std::string unique_name() {
   return fmt::format("{:016x}-{}", process, counter++);
 }
 
-// Empty unless it is a regular file: a link is someone's work, whatever it points to.
+// Empty unless it is a readable, regular file: a link is someone's work, whatever it points to.
 std::string print_of(const Path& path) {
   std::error_code absent;
-  return is_regular_file(fs::symlink_status(path, absent)) ? fingerprint(map_file(path).bytes())
-                                                           : "";
+  if (!is_regular_file(fs::symlink_status(path, absent))) return "";
+  try {
+    return fingerprint(map_file(path).bytes());
+  } catch (const Error&) {  // another rank may just have removed it
+    return "";
+  }
+}
+
+// Whoever may write to the parent may write to it: /tmp and a group's folders have several users.
+void make_like_its_parent(const Path& folder) {
+  std::error_code ignored;
+  if (exists(folder, ignored)) return;
+  make_directories(folder);
+  permissions(folder, status(folder / "..", ignored).permissions(), ignored);
 }
 
 }  // namespace
@@ -72,9 +88,7 @@ std::string print_of(const Path& path) {
 class Ledger::Book {
  public:
   Book(const Path& folder, const std::string& command, std::string_view source)
-      : folder_(folder),
-        lists_(folder / ".seamoon" / command),
-        source_(fingerprint(source)) {}
+      : folder_(folder), lists_(folder / ".seamoon" / command), source_(fingerprint(source)) {}
   Book(const Book&) = delete;
   Book& operator=(const Book&) = delete;
   ~Book() {
@@ -89,16 +103,27 @@ class Ledger::Book {
     return line_of({std::move(print), source_}, name_of(path));
   }
 
+  void add_table(const Path& path) { tables_.push_back(path); }
+
+  void remove(const Path& path) {
+    std::error_code ignored;
+    if (lists(path, print_of(path))) fs::remove(path, ignored);
+  }
+
   void add(std::string_view lines) {
+    std::call_once(tables_removed_, [&] {
+      for (const Path& table : tables_) remove(table);
+    });
     const std::scoped_lock lock(mutex_);
     if (!own_list_) {
-      make_directories(lists_);
-      own_list_.emplace(lists_ / unique_name());
+      for (const Path& folder : {lists_.parent_path(), lists_}) make_like_its_parent(folder);
+      own_list_.emplace(lists_ / unique_name()).append(kFormat);
     }
     own_list_->append(lines);
   }
 
   bool lists(const Path& path, const std::string& print) {
+    if (print.empty()) return false;
     const std::string name = name_of(path);
     const std::scoped_lock lock(mutex_);
     const auto is_known = [&] {
@@ -117,17 +142,20 @@ class Ledger::Book {
   }
 
   // The merged list is named after its content, so equal runs leave equal folders. Two runs may
-  // merge at once: each removes only lists that it has copied.
-  std::string merge_finished_lists() const {
+  // merge at once: each removes only lists that it has copied. A hidden list is copied too, as a
+  // killed run's files count, but it stays, as its run may be alive.
+  std::string merge_lists() const {
     std::error_code ignored;
     if (!is_directory(lists_, ignored)) return {};
-    const std::vector<Path> finished = files_in(lists_);
+    std::vector<Path> finished;
     Entries entries;
-    for (const Path& list : finished) {
-      std::streamoff start = 0;
-      read_list(list, start, entries);
+    for (const auto& list : fs::directory_iterator(lists_, ignored)) {
+      std::streamoff copied = 0;
+      read_list(list.path(), copied, entries);
+      const bool is_hidden = list.path().filename().native().starts_with('.');
+      if (copied > 0 && !is_hidden) finished.push_back(list.path());
     }
-    std::string merged;
+    std::string merged(kFormat);
     std::vector<std::string> others;
     for (auto& [name, versions] : entries) {
       const std::optional<Entry> entry = present_entry(folder_ / name, std::move(versions));
@@ -136,7 +164,7 @@ class Ledger::Book {
       if (entry->source != source_) others.push_back(name);
     }
     const Path kept = lists_ / fingerprint(merged);
-    write_file(kept, merged);
+    if (print_of(kept) != kept.filename()) write_file(kept, merged);  // it may be another user's
     for (const Path& list : finished) {
       if (list != kept) fs::remove(list, ignored);
     }
@@ -175,6 +203,8 @@ class Ledger::Book {
 
   Path folder_, lists_;
   std::string source_;
+  std::vector<Path> tables_;
+  std::once_flag tables_removed_;
   std::mutex mutex_;  // guards the rest
   std::optional<PendingFile> own_list_;
   Entries known_;
@@ -189,9 +219,14 @@ void Ledger::require_free(const Path& path) const {
   std::error_code absent;
   if (!exists(fs::symlink_status(path, absent))) return;
   const std::string print = print_of(path);
-  require(print == fingerprint("") || (!print.empty() && book_->lists(path, print)),
+  require(print == fingerprint("") || book_->lists(path, print),
           "{} is there already, and not as this command left it; move it, or choose another folder",
           path.string());
+}
+
+void Ledger::reserve_table(const Path& path) const {
+  require_free(path);
+  book_->add_table(path);
 }
 
 void Ledger::write(std::span<const File> files) const {
@@ -239,16 +274,12 @@ std::string Ledger::move_in(const Path& finished, const Path& path) const {
   return print;
 }
 
-void Ledger::remove(const Path& path) const {
-  const std::string print = print_of(path);
-  std::error_code ignored;
-  if (!print.empty() && book_->lists(path, print)) fs::remove(path, ignored);
-}
+void Ledger::remove(const Path& path) const { book_->remove(path); }
 
 std::string Ledger::close(const Ranks& ranks) const {
   ranks.together([&] { book_->finish_own_list(); });
   std::string remark;
-  ranks.on_first([&] { remark = book_->merge_finished_lists(); });
+  ranks.on_first([&] { remark = book_->merge_lists(); });
   return remark;
 }
 

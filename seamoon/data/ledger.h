@@ -29,6 +29,9 @@ class Ledger {
   // An Error if a file is there that may not be replaced. All writing checks this again; call it
   // first where the work is long.
   void require_free(const Path& path) const;
+  // The same for a table of the whole run, before any writing. The earlier table goes when the
+  // first file is written: if the run were stopped, it would pass for a table of the new files.
+  void reserve_table(const Path& path) const;
 
   // All are written, or none. Their folders must exist.
   void write(std::span<const File> files) const;

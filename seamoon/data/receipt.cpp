@@ -6,6 +6,8 @@
 namespace seamoon {
 namespace {
 
+constexpr std::string_view kFormat = "receipt 1\n";
+
 // A result folder may come from anyone, and its receipts name files to remove.
 bool stays_below(const Path& name) {
   return name.is_relative() && std::ranges::find(name, Path("..")) == name.end();
@@ -13,8 +15,8 @@ bool stays_below(const Path& name) {
 
 }  // namespace
 
-// The file has lines: the fingerprint of the rest; the source's; each file's, with its name; an
-// empty one. Then come the kept bytes.
+// The file has lines: the format; the fingerprint of the rest; the source's; each file's, with its
+// name; an empty one. Then come the kept bytes. One of another format counts as none.
 Receipt::Receipt(Path path, Path folder, std::string_view source, Ledger ledger)
     : path_(std::move(path)),
       folder_(std::move(folder)),
@@ -23,7 +25,8 @@ Receipt::Receipt(Path path, Path folder, std::string_view source, Ledger ledger)
   std::error_code absent;
   if (!is_regular_file(path_, absent)) return;
   const MappedFile file = map_file(path_);
-  const std::string_view bytes = file.bytes();
+  if (!file.bytes().starts_with(kFormat)) return;
+  const std::string_view bytes = file.bytes().substr(kFormat.size());
   const std::size_t end = bytes.find("\n\n");
   const std::vector<std::string_view> lines = lines_of(bytes.substr(0, end));
   if (end == bytes.npos || lines.size() < 2) return;
@@ -96,7 +99,7 @@ void Receipt::commit(std::string kept) {
   for (const auto& [name, print] : fingerprints_) rest += fmt::format("{} {}\n", print, name);
   rest += '\n' + kept_;
   make_directories(path_.parent_path());
-  write_file(path_, fingerprint(rest) + '\n' + rest);
+  write_file(path_, fmt::format("{}{}\n{}", kFormat, fingerprint(rest), rest));
 }
 
 }  // namespace seamoon

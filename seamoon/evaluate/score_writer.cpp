@@ -75,7 +75,7 @@ class CsvScoreWriter : public ScoreWriter {
  public:
   CsvScoreWriter(const ResultOptions& options, const std::string& command)
       : options_(options), files_(options, command), summaries_(options.names.size()) {
-    for (const char* table : {kPairs, kSummary}) ledger().require_free(options.folder / table);
+    for (const char* table : {kPairs, kSummary}) ledger().reserve_table(options.folder / table);
   }
 
   void add(std::size_t index, const Sample& sample, const Tensor& motions) override {

@@ -65,7 +65,7 @@ class Run {
         proteins_(proteins),
         folder_(job.folder, proteins, kCommand, source, false),
         stiffnesses_(proteins.size()) {
-    folder_.ledger().require_free(job.folder / kEigenvalues);
+    folder_.ledger().reserve_table(job.folder / kEigenvalues);
   }
 
   // Computes and writes one protein's motions.

@@ -5,11 +5,13 @@
 #include <iterator>
 #include <sstream>
 
+#include "seamoon/evaluate/results.h"
 #include "seamoon/model/network.h"
 #include "seamoon/model/weights.h"
 #include "seamoon/view/trajectory.h"
 #include "tests/support/chains.h"
 #include "tests/support/folding.h"
+#include "tests/support/samples.h"
 #include "tests/support/training.h"
 
 namespace seamoon::testing {
@@ -145,6 +147,15 @@ TEST_F(ResultFolders, NewWeightsReplaceAllOfAProteinsFilesOrNone) {
   EXPECT_EQ(motion("check1"), kept);
   EXPECT_NE(motion("check0"), replaced);
   EXPECT_THAT(run(words_of("evaluate" + samples + "one.txt")).err, HasSubstr("also has 3 files"));
+}
+
+TEST_F(ResultFolders, AStoppedEvaluationLeavesNoEarlierTableBesideItsFiles) {
+  ASSERT_EQ(run(words_of("evaluate" + samples + "one.txt")).status, 0);
+  const auto stopped = score_writer({.folder = folder / "out/net", .names = {"check1"}});
+  EXPECT_TRUE(exists(folder / "out/net/pairs.csv"));
+  stopped->add(0, made_up_sample("check1", 6), normal_tensor({3, 6, 3}, 1).to(DType::f32));
+  for (const char* table : {"pairs.csv", "summary.csv"})
+    EXPECT_FALSE(exists(folder / "out/net" / table)) << table;
 }
 
 TEST_F(ResultFolders, NamesWithOneSafeStemKeepTheirOwnBackbones) {

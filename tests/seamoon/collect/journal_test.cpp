@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "tests/support/scratch.h"
+#include "tests/support/files.h"
 
 namespace seamoon::testing {
 namespace {
@@ -32,6 +32,14 @@ TEST(Journal, KeepsThePiecesBeforeAnyCutOrDamageAndGoesOn) {
       EXPECT_EQ(piece_of(journal, "c"), "third") << at;
     }
   }
+}
+
+TEST(Journal, KeepsEveryPieceOfFormat1) {
+  const Scratch scratch;
+  const Path stored = source_file("tests/data/results1/.collecting/journal");
+  copy(stored, scratch / "journal");
+  const Journal journal(scratch / "journal");
+  EXPECT_EQ(map_file(scratch / "journal").bytes(), map_file(stored).bytes());
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "tests/support/files.h"
 #include "tests/support/ranks.h"
 
 namespace seamoon::testing {
@@ -91,7 +92,7 @@ TEST_F(Ledgers, EndAsTheSameListOnAnyNumberOfRanks) {
     EXPECT_EQ(files_in(lists), first);
   }
   ASSERT_EQ(first.size(), 1);
-  EXPECT_EQ(std::ranges::count(read_text(first[0]), '\n'), 20);
+  EXPECT_EQ(std::ranges::count(read_text(first[0]), '\n'), 1 + 20);
 }
 
 TEST_F(Ledgers, ADamagedListCostsNoFile) {
@@ -99,10 +100,60 @@ TEST_F(Ledgers, ADamagedListCostsNoFile) {
   const Path list = files_in(lists).at(0);
   const std::string whole = read_text(list);
   for (std::size_t size = 0; size < whole.size(); ++size) {
-    write_file(list, "\n \n" + whole.substr(0, size));
+    write_file(list, whole.substr(0, size));
     EXPECT_THAT(error_of_writing("a"), HasSubstr("is there already")) << size;
   }
+  write_file(list, std::string(whole).insert(whole.find('\n'), "\n\n \nx"));
+  EXPECT_EQ(error_of_writing("a"), "");
   EXPECT_EQ(ledger().close(), "");
+}
+
+TEST_F(Ledgers, RemarkOnTheFilesOfARunThatHasNotEnded) {
+  ledger().write(folder / "a", "1");
+  const Ledger killed = ledger("other");
+  for (const char* name : {"a", "b"}) killed.write(folder / name, "2");
+  EXPECT_THAT(ledger().close(), HasSubstr("also has 2 files from another model"));
+  killed.write(folder / "c", "2");
+  EXPECT_EQ(error_of_writing("c"), "");
+}
+
+TEST_F(Ledgers, AnEarlierTableGoesWithTheFirstNewFileUnlessEdited) {
+  for (const char* name : {"table", "edited"}) ledger().write(folder / name, "1");
+  const Ledger next = ledger();
+  for (const char* name : {"table", "edited"}) next.reserve_table(folder / name);
+  EXPECT_TRUE(exists(folder / "table"));
+  write_file(folder / "edited", "2");
+  next.write(folder / "a", "1");
+  EXPECT_FALSE(exists(folder / "table"));
+  EXPECT_TRUE(exists(folder / "edited"));
+  next.write(folder / "table", "1");
+  next.write(folder / "b", "1");
+  EXPECT_TRUE(exists(folder / "table"));
+}
+
+TEST_F(Ledgers, AreAsOpenToOtherUsersAsTheirFolder) {
+  using std::filesystem::perms;
+  constexpr perms kLikeTmp = perms::all | perms::sticky_bit;
+  permissions(folder.path(), kLikeTmp);
+  ledger().write(folder / "a", "1");
+  EXPECT_EQ(status(lists.parent_path()).permissions(), kLikeTmp);
+  EXPECT_EQ(status(lists).permissions(), kLikeTmp);
+}
+
+TEST_F(Ledgers, NeitherTrustNorRemoveAListOfAnotherFormat) {
+  ledger().write(folder / "a", "1");
+  const Path list = files_in(lists).at(0);
+  const std::string newer = read_text(list).replace(0, 8, "ledger 2");
+  write_file(list, newer);
+  EXPECT_THAT(error_of_writing("a"), HasSubstr("is there already"));
+  ledger().close();
+  EXPECT_EQ(read_text(list), newer);
+}
+
+TEST_F(Ledgers, KnowTheFilesOfFormat1) {
+  copy(source_file("tests/data/results1"), folder.path(), std::filesystem::copy_options::recursive);
+  Ledger(folder.path(), "nma").write(folder / "helix_A_mode_0.txt", "new");
+  EXPECT_EQ(read_text(folder / "helix_A_mode_0.txt"), "new");
 }
 
 }  // namespace

@@ -84,5 +84,13 @@ TEST_F(Receipts, OneThatIsCutOrChangedAnywhereCountsAsNone) {
   }
 }
 
+TEST_F(Receipts, OneOfFormat1StillNamesItsFiles) {
+  const Path old = folder / "old";
+  copy(source_file("tests/data/results1"), old, std::filesystem::copy_options::recursive);
+  ASSERT_TRUE(exists(old / "helix_A_mode_0.txt"));
+  Receipt(old / ".receipts/helix_A", old, "new", Ledger(old, "nma")).discard();
+  EXPECT_FALSE(exists(old / "helix_A_mode_0.txt"));
+}
+
 }  // namespace
 }  // namespace seamoon::testing
