@@ -14,7 +14,7 @@ inline constexpr int kDemoTraining = 640, kDemoValidation = 64, kDemoUnseen = 64
 
 // On the unseen proteins.
 struct DemoScore {
-  std::string label;  // the epoch's number, or "best"
+  std::string label;     // the epoch's number, or "best"
   double mean_nsse = 0;  // of each protein's best
   int successes = 0;
 };

@@ -16,7 +16,8 @@ namespace {
 
 using Indices = std::vector<std::size_t>;
 
-Standing standing_of(const std::vector<SweepRun>& all, const Indices& runs, const RunErrors& scores) {
+Standing standing_of(const std::vector<SweepRun>& all, const Indices& runs,
+                     const RunErrors& scores) {
   Standing standing{all[runs.front()].variant, static_cast<int>(runs.size())};
   std::vector<double> errors;
   for (const std::size_t run : runs) {

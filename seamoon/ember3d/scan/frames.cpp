@@ -68,7 +68,8 @@ FramePainter::FramePainter(const FrameSize& size, const Folded& wild_type,
 }
 
 void FramePainter::draw_legend(Canvas& canvas) const {
-  const int unit = static_cast<int>(layout_.type_size), middle = layout_.cartoon.bottom() + 2 * unit;
+  const int unit = static_cast<int>(layout_.type_size),
+            middle = layout_.cartoon.bottom() + 2 * unit;
   const Box bar{9 * unit, middle - unit / 2, 12 * unit, unit};
   Image colours(bar.width, 1);
   for (int x = 0; x < bar.width; ++x) {
@@ -96,8 +97,8 @@ const Image& FramePainter::paint(std::size_t index, const Folded& mutant) {
   if (x < layout_.cartoon.right()) canvas.ring(x, y, 1.6 * type_size, type_size / 5, kHighlight);
   const double label_size = kLabelSize * type_size;
   canvas.text(mutation.label(), type_size, 1.6 * type_size, label_size, Anchor::left);
-  canvas.text(fmt::format("score {:.3f}", matrix_->scores()[index]), 8 * type_size,
-              1.6 * type_size, label_size, Anchor::left);
+  canvas.text(fmt::format("score {:.3f}", matrix_->scores()[index]), 8 * type_size, 1.6 * type_size,
+              label_size, Anchor::left);
   canvas.picture(distance_image(mutant.distance_map, kFurthest), cells_of(layout_.map, type_size));
   const Box cell = matrix_->cell_of(mutation, layout_.matrix, type_size);
   const int line = std::max(1, static_cast<int>(type_size / 6));
