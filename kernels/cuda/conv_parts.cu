@@ -119,7 +119,7 @@ struct Reduce {
     const Matrix& shares = partial.weights;
     if (const int bias = item - weights(); bias >= 0) {
       bias_gradient[bias] = sum_of_shares(partial.biases + bias, partial.bias_shares, out);
-    } else if (partial.weight_shares == 1) {
+    } else if (partial.weight_shares == 1) {  // only a library's single share may be bf16
       weight_gradient[item] = shares.load(row, column);
     } else {
       weight_gradient[item] = sum_of_shares(shares.row<float>(row) + column, partial.weight_shares,
