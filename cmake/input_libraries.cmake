@@ -26,6 +26,7 @@ function(seamoon_load_on_demand source macro include_dirs library)
   list(TRANSFORM include_dirs PREPEND -isystem)
   set_source_files_properties(${source} PROPERTIES
     COMPILE_DEFINITIONS ${macro}="${name}" COMPILE_OPTIONS "${include_dirs}")
+  set_property(SOURCE tools/optional_parts.cpp APPEND PROPERTY COMPILE_DEFINITIONS ${macro}="${name}")
 endfunction()
 
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)

@@ -8,6 +8,7 @@
 #include "kernels/cuda/backend.h"
 #include "seamoon/ember3d/results/plausibility.h"
 #include "tools/folding.h"
+#include "tools/optional_parts.h"
 
 namespace seamoon::tools {
 namespace {
@@ -42,6 +43,7 @@ ExitStatus examine_gpu(const Device& device) {
 ExitStatus examine_hardware(const Common& common) {
   fmt::print("seamoon {}\n", SEAMOON_VERSION);
   print_cpu(common.threads);
+  print_optional_parts();
   if (common.device == "cpu") return kSuccess;
   // Not Common::open_device, which would stop at the first kernel that differs.
   std::string note;
@@ -82,7 +84,7 @@ Action doctor_command(CLI::App& command) {
 }
 
 const Offer kOffer{{Topic::housekeeping, "doctor",
-                    "Say what hardware was found, and check a GPU's kernels against the CPU",
+                    "Say what hardware and libraries were found, and check a GPU's kernels",
                     "-d cuda", doctor_command}};
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/support/environment.h"
+#include "tests/support/files.h"
 #include "tests/support/ranks.h"
 
 namespace seamoon::testing {
@@ -20,7 +21,7 @@ TEST(Launch, APlainRunLoadsNoMpi) {
   Environment environment;
   environment.set("LD_DEBUG", "files");
   environment.set("SLURM_NTASKS", "8");  // as in a batch script
-  const Outcome outcome = run_seamoon({"doctor", "-d", "cpu"});
+  const Outcome outcome = run_seamoon({"inspect", source_file("configs/ProstT5.json")});
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("libc.so"), Not(HasSubstr("libmpi"))));
 }
