@@ -1,7 +1,7 @@
 // Convolutions by cuDNN, which sees a batch as one image, one pixel high and `rows` wide.
 #include "kernels/cuda/library.h"
-#include "kernels/cuda/on_card.h"
 #include "kernels/cuda/nvidia_library.h"
+#include "kernels/cuda/on_card.h"
 #include "kernels/error.h"
 
 #ifdef SEAMOON_HAS_CUDNN

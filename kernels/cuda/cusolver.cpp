@@ -2,8 +2,8 @@
 #include <cusolverDn.h>
 
 #include "kernels/cuda/library.h"
-#include "kernels/cuda/on_card.h"
 #include "kernels/cuda/nvidia_library.h"
+#include "kernels/cuda/on_card.h"
 #include "kernels/error.h"
 
 namespace seamoon::kernels::cuda::SEAMOON_TARGET {

@@ -1,7 +1,7 @@
 // Sums over the GPUs of several processes.
 #include "kernels/cuda/library.h"
-#include "kernels/cuda/on_card.h"
 #include "kernels/cuda/nvidia_library.h"
+#include "kernels/cuda/on_card.h"
 #include "kernels/error.h"
 
 #ifdef SEAMOON_HAS_NCCL
