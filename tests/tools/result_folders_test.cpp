@@ -123,6 +123,28 @@ TEST_F(ResultFolders, NoCommandReplacesAForeignOrAnEditedFile) {
   }
 }
 
+TEST_F(ResultFolders, CommandsThatGoTogetherShareOneInAnyOrder) {
+  write_file(folder / "odd.fasta", ">a|1\nMKVL\n>p\nMKVW\n");
+  const std::string backbones = " --fold --fold-model w.model --fold-encoder encoder";
+  const Words commands{predict + "in.fasta",
+                       predict + "in.fasta" + backbones,
+                       predict + "odd.fasta x.pdb -t" + backbones,
+                       "fold" + folding + "odd.fasta",
+                       "mutate --no-pdb" + folding + "other.fasta",
+                       precompute + "odd.fasta",
+                       "precompute-from-pdb --encoder ./t5 -o out/ -i x.pdb",
+                       "infer" + samples + "one.txt",
+                       "infer --format safetensors" + samples + "one.txt",
+                       "evaluate" + samples + "one.txt"};
+  Words there_and_back = commands;
+  there_and_back.insert(there_and_back.end(), commands.rbegin(), commands.rend());
+  for (const std::string& command : there_and_back) {
+    const Outcome outcome = run(words_of(command));
+    EXPECT_EQ(outcome.status, 0) << command << '\n' << outcome.err;
+    EXPECT_THAT(outcome.err, Not(HasSubstr("also has"))) << command;
+  }
+}
+
 TEST_F(ResultFolders, ResultsOfTwoModelsAreNeverMixedSilently) {
   const std::string bf16 = " --precision bf16";
   for (const std::string command : {"infer", "evaluate"}) {
