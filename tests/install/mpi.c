@@ -1,6 +1,5 @@
 /* mpi CONFIG FOLDER, on three ranks: two train together on a communicator of their own, in ways that
  * fail and that work. The third rank takes no part, and MPI is still the program's afterwards. */
-#include <malloc.h>
 #include <mpi.h>
 #include <pthread.h>
 #include <seamoon/seamoon_c.h>
@@ -11,10 +10,9 @@ static int rank, communicator, starving, mistakes;
 static seamoon_resources resources = {.device = "cpu", .threads = 1};
 static seamoon_training training = {.communicator = &communicator, .resume = 1};
 
-/* Takes the C library's place, so that one rank can run out of memory. */
-void* aligned_alloc(size_t alignment, size_t bytes) {
-  return starving ? NULL : memalign(alignment, bytes);
-}
+/* With the linker's --wrap=malloc, so that seamoon can run out of memory on one rank, and MPI not. */
+void* __real_malloc(size_t bytes);
+void* __wrap_malloc(size_t bytes) { return starving ? NULL : __real_malloc(bytes); }
 
 static int second_rank_starves(const seamoon_progress* progress, void* context) {
   starving = rank == 1 && progress->residues > 0;
